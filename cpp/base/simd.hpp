@@ -1,0 +1,93 @@
+// Vector types for *.simd.cpp files, as wide as the instruction set being compiled.
+//
+// Everything in such a file must have internal linkage, apart from its kernel table, and must not
+// call std:: templates or other inline functions from shared headers: the linker keeps one copy of
+// each, and an AVX-512 copy would crash an older processor.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+#define PALMCORE_INLINE inline __attribute__((always_inline))
+
+namespace palmcore::PALMCORE_ISA {
+namespace {
+
+#if defined(__AVX512F__)
+constexpr int kVectorBytes = 64;
+#elif defined(__AVX2__)
+constexpr int kVectorBytes = 32;
+#else
+constexpr int kVectorBytes = 16;
+#endif
+
+#if defined(__AVX512F__) || defined(__aarch64__)
+constexpr int kVectorRegisters = 32;
+#else
+constexpr int kVectorRegisters = 16;
+#endif
+
+template <class T, int Bytes>
+struct VectorOf {
+  typedef T type __attribute__((vector_size(Bytes)));
+};
+
+template <class T, int Bytes = kVectorBytes>
+using Vec = typename VectorOf<T, Bytes>::type;
+
+template <class T>
+constexpr int kLanes = kVectorBytes / sizeof(T);
+
+template <class T>
+PALMCORE_INLINE Vec<T> load(const T* from) {
+  Vec<T> vector;
+  __builtin_memcpy(&vector, from, sizeof vector);
+  return vector;
+}
+
+template <class V>
+PALMCORE_INLINE void store(void* to, V vector) {
+  __builtin_memcpy(to, &vector, sizeof vector);
+}
+
+template <class T>
+PALMCORE_INLINE Vec<T> splat(T value) {
+  return value - Vec<T>{};  // Subtracting zero folds away; adding it would not, because of -0.0.
+}
+
+// These serve scalars and vectors alike.
+template <class V>
+PALMCORE_INLINE V min(V a, V b) {
+  return a < b ? a : b;
+}
+
+template <class V>
+PALMCORE_INLINE V max(V a, V b) {
+  return a > b ? a : b;
+}
+
+// Combines all lanes with `combine`, by halving.
+template <class T, int Bytes = kVectorBytes, class Combine>
+PALMCORE_INLINE T reduce(Vec<T, Bytes> vector, Combine combine) {
+  if constexpr (Bytes == 2 * sizeof(T)) {
+    return combine(vector[0], vector[1]);
+  } else {
+    Vec<T, Bytes / 2> halves[2];
+    __builtin_memcpy(halves, &vector, Bytes);
+    return reduce<T, Bytes / 2>(combine(halves[0], halves[1]), combine);
+  }
+}
+
+template <class T>
+PALMCORE_INLINE T sum_lanes(Vec<T> vector) {
+  return reduce<T>(vector, [](auto a, auto b) { return a + b; });
+}
+
+}  // namespace
+}  // namespace palmcore::PALMCORE_ISA

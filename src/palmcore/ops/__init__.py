@@ -1,0 +1,5 @@
+"""Checked NumPy-level functions over the C++ core."""
+
+from palmcore.ops.runtime import get_isa, get_threads, set_isa, set_threads, supported_isas
+
+__all__ = ["get_isa", "get_threads", "set_isa", "set_threads", "supported_isas"]

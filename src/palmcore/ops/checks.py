@@ -1,0 +1,75 @@
+"""Argument checks whose messages name the argument and the cause."""
+
+import math
+import numbers
+import os
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from palmcore.errors import InputError, InputTypeError, TooLargeError
+
+
+def whole_number(value: Any, name: str, least: int = 1, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, (int, np.integer)):
+        raise InputTypeError(f"{name} must be a whole number, not {value!r}")
+    if not least <= value <= most:
+        span = f"at least {least}" if most == math.inf else f"between {least} and {most}"
+        raise InputError(f"{name} must be {span}, not {value}")
+    return int(value)
+
+
+def real_number(
+    value: Any, name: str, *, above: float = -math.inf, least: float = -math.inf
+) -> float:
+    if isinstance(value, bool) or not isinstance(value, (float, int, numbers.Real)):
+        raise InputTypeError(f"{name} must be a number, not {value!r}")
+    if not math.isfinite(value):
+        raise InputError(f"{name} must be finite, not {value}")
+    if value <= above:
+        raise InputError(f"{name} must be above {above:g}, not {value}")
+    if value < least:
+        raise InputError(f"{name} must be at least {least:g}, not {value}")
+    return float(value)
+
+
+def rate(value: Any, name: str) -> float:
+    fraction = real_number(value, name, above=0)
+    if fraction >= 1:
+        raise InputError(f"{name} is a fraction between 0 and 1, such as 1e-6, not {value}")
+    return fraction
+
+
+def one_of(value: Any, name: str, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return value
+
+
+def real_array(values: ArrayLike, name: str, *ndims: int) -> NDArray[Any]:
+    """Return an aligned array of real numbers in native byte order, copying only if it must."""
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"{name} is not a rectangular array: {error}") from None
+    if array.dtype.kind not in "buif":
+        raise InputTypeError(f"{name} must hold real numbers, not {array.dtype}")
+    if array.ndim not in ndims:
+        wanted = " or ".join(map(str, ndims))
+        raise InputError(f"{name} must have {wanted} dimensions, but its shape is {array.shape}")
+    if array.flags.aligned and array.dtype.isnative:
+        return array
+    return array.astype(array.dtype.newbyteorder("="))
+
+
+def fits_in_memory(size: int, what: str) -> None:
+    """Refuse a result of `size` bytes at once, where the system would grant it and then swap."""
+    if size < 2**28 or not hasattr(os, "sysconf"):
+        return  # Windows does not overcommit: its allocation fails at once.
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if size > memory:
+        raise TooLargeError(
+            f"{what} needs {size / 1e9:,.1f} GB, and this machine has {memory / 1e9:,.1f} GB"
+        )

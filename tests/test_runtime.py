@@ -1,0 +1,52 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+import palmcore as pc
+from palmcore.ops.runtime import map_in_threads
+
+
+def run_python(code, **environment):
+    return subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | environment, capture_output=True, text=True
+    )
+
+
+def test_info_shows_the_choice(cli, isa, threads):
+    facts = cli("info", "--json").json
+    assert (facts["isa"], facts["threads"]) == (isa, threads)
+    assert f"isa: {isa}" in cli("info").stdout
+
+
+def test_environment_chooses_isa_and_threads():
+    slowest = pc.ops.supported_isas()[0]
+    code = "import palmcore as pc; print(pc.ops.get_isa(), pc.get_threads())"
+    printed = run_python(code, PALMCORE_ISA=slowest, PALMCORE_THREADS="5").stdout
+    assert printed.split() == [slowest, "5"]
+
+
+@pytest.mark.parametrize("variable", ["PALMCORE_ISA", "PALMCORE_THREADS"])
+def test_a_bad_variable_is_named_without_a_traceback(variable):
+    done = run_python("from palmcore.cli import main; main(['info'])", **{variable: "many"})
+    assert done.returncode == 2
+    assert variable in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("count", [0, -1, 10**30, 1.5, "2", True])
+def test_bad_thread_counts_are_refused(count):
+    with pytest.raises(pc.PalmcoreError, match="threads"):
+        pc.set_threads(count)
+
+
+def test_threaded_map_keeps_order_and_returns_refusals(threads):
+    def halve(number):
+        if number % 2:
+            raise pc.InputError(str(number))
+        return number // 2
+
+    results = list(map_in_threads(halve, range(60)))
+    assert results[::2] == list(range(30))
+    assert [str(error) for error in results[1::2]] == [str(n) for n in range(1, 60, 2)]
