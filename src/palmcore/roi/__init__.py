@@ -1,0 +1,6 @@
+"""A whole hand to an aligned palm crop."""
+
+from palmcore.roi.given import roi_from_crop
+from palmcore.roi.record import SIZE, Roi
+
+__all__ = ["SIZE", "Roi", "roi_from_crop"]
