@@ -32,6 +32,23 @@ class Buffer {
   std::unique_ptr<T, Release> data_;
 };
 
+// A buffer that only grows. As a thread_local it spares short tasks the page faults of new memory.
+template <class T>
+class Scratch {
+ public:
+  T* at_least(std::size_t count) {
+    if (count > capacity_) {
+      buffer_ = Buffer<T>(count);
+      capacity_ = count;
+    }
+    return buffer_.data();
+  }
+
+ private:
+  Buffer<T> buffer_{0};
+  std::size_t capacity_ = 0;
+};
+
 constexpr std::size_t round_up(std::size_t value, std::size_t step) {
   return (value + step - 1) / step * step;
 }
