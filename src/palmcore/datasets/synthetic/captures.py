@@ -166,4 +166,4 @@ def _enlarge(field: Floats, size: tuple[int, int]) -> Floats:
 
 def _expose(rng: np.random.Generator, light: Floats, noise: float) -> NDArray[np.uint8]:
     grain = real_number(noise, "noise", least=0) * rng.standard_normal(light.shape, np.float32)
-    return np.rint(light + grain).clip(0, 255).astype(np.uint8)
+    return np.asarray(np.rint(light + grain).clip(0, 255), np.uint8)

@@ -92,4 +92,4 @@ def _body(x: Floats, y: Floats) -> Floats:
 
 def _blend(a: Floats, b: Floats, reach: float) -> Floats:
     """Return the union of two shapes, with the corners between them rounded."""
-    return np.minimum(a, b) - (reach - np.abs(a - b)).clip(0) ** 2 / (4 * reach)
+    return np.asarray(np.minimum(a, b) - (reach - np.abs(a - b)).clip(0) ** 2 / (4 * reach))

@@ -1,11 +1,12 @@
 """The print of one palm: principal creases, wrinkles and fine texture."""
 
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
+Floats = NDArray[Any]
 
 TILE = 256
 PIXELS_A_UNIT = 128 / 1.2
@@ -45,7 +46,7 @@ def _wrinkles(rng: np.random.Generator, count: int, length: float) -> Floats:
     angles = grain + rng.normal(0, 0.3, count) + 1.3 * (rng.random(count) < 0.35)
     spans = np.stack([np.cos(angles), np.sin(angles)], 1) * rng.uniform(0.4, 1.4, (count, 1))
     along = np.linspace(-0.5, 0.5, 4)[:, None] * spans[:, None]
-    return centres[:, None] + length * (along + rng.normal(0, 0.05, along.shape))
+    return np.asarray(centres[:, None] + length * (along + rng.normal(0, 0.05, along.shape)))
 
 
 def _trace(rng: np.random.Generator, curves: Floats, points: int) -> Floats:
@@ -62,16 +63,18 @@ def _trace(rng: np.random.Generator, curves: Floats, points: int) -> Floats:
 
 @cache
 def _frequencies() -> Floats:
-    return np.hypot(np.fft.fftfreq(TILE)[:, None], np.fft.rfftfreq(TILE)).astype(np.float32)
+    return np.asarray(
+        np.hypot(np.fft.fftfreq(TILE)[:, None], np.fft.rfftfreq(TILE)).astype(np.float32)
+    )
 
 
 @cache
 def _groove(width: float) -> Floats:
     """Return the filter that widens a thin line to a Gaussian groove of the same depth."""
-    return 2.5 * width * np.exp(-2 * (np.pi * width * _frequencies()) ** 2)
+    return np.asarray(2.5 * width * np.exp(-2 * (np.pi * width * _frequencies()) ** 2))
 
 
 @cache
 def _mottling() -> Floats:
     """Return the amplitude spectrum of skin, which falls as it does in contactless crops."""
-    return 0.0105 / (_frequencies() + 0.008) / np.sqrt(1 + (_frequencies() / 0.13) ** 2)
+    return np.asarray(0.0105 / (_frequencies() + 0.008) / np.sqrt(1 + (_frequencies() / 0.13) ** 2))

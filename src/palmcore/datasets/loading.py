@@ -1,0 +1,85 @@
+"""`load_dataset`: recognise a layout, and tell crops from whole hands."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from palmcore.datasets.databases import read_database
+from palmcore.datasets.dataset import Dataset, DatasetError
+from palmcore.datasets.folders import find_images, read_palm_folders
+from palmcore.datasets.manifests import find_manifests, read_manifests
+from palmcore.datasets.names import Listing
+from palmcore.errors import InputTypeError, NotFoundError
+
+LARGEST_SURE_CROP = 200  # pixels; a whole hand this small has no usable print
+WIDEST_CROP = 1.2
+
+
+def load_dataset(
+    path: str | os.PathLike[str],
+    *more: str | os.PathLike[str],
+    cropped: bool | None = None,
+    part: str | None = None,
+) -> Dataset:
+    """List the labelled images in a folder, a CSV manifest, or `path label` lists.
+
+    Several manifests or lists are one capture session each. `cropped` says whether the images are
+    palm crops; by default a few are looked at. `part` chooses among the versions of a database that
+    holds each capture more than once, such as "NIR" or "whole hands".
+    """
+    sources = [_existing(source) for source in (path, *more)]
+    root = sources[0]
+    if more and any(source.is_dir() for source in sources):
+        raise DatasetError("give one folder, or one manifest or list for each capture session")
+    if manifests := find_manifests(root) if root.is_dir() else sources:
+        listing = read_manifests(manifests)
+    else:
+        listing = _read_folder(root, part, cropped)
+    names, labels, sessions = zip(*listing.entries, strict=True)
+    paths = tuple(map(Path if manifests else root.joinpath, names))
+    return Dataset(
+        root,
+        listing.layout,
+        paths,
+        np.array(labels),
+        None if None in sessions else np.array(sessions, np.int64),
+        _are_crops(paths) if cropped is None else bool(cropped),
+        listing.notes,
+    )
+
+
+def _existing(source: str | os.PathLike[str]) -> Path:
+    if not isinstance(source, (str, os.PathLike)):
+        raise InputTypeError(f"a dataset is given by its path, not by a {type(source).__name__}")
+    path = Path(source).expanduser()
+    if not path.exists():
+        raise NotFoundError(f"{path} does not exist")
+    return path
+
+
+def _read_folder(root: Path, part: str | None, cropped: bool | None) -> Listing:
+    if not (images := find_images(root)):
+        raise DatasetError(f"{root} holds no images")
+    listing = read_database(root.resolve().name, images, part, cropped) or read_palm_folders(images)
+    if not listing.entries:
+        raise DatasetError(
+            f"the names in {root}, such as {images[0]}, do not say whose palm each image is: "
+            "put each palm in a folder of its own, or add a manifest.csv with path and label"
+        )
+    return listing
+
+
+def _are_crops(paths: Sequence[Path]) -> bool:
+    from PIL import Image
+
+    votes = []
+    for path in paths[:: len(paths) // 5 + 1]:
+        try:
+            with Image.open(path) as image:
+                long = max(image.size)
+        except (OSError, ValueError, Image.DecompressionBombError):
+            continue  # whoever reads the image reports it
+        votes.append(long <= LARGEST_SURE_CROP)
+    return 2 * sum(votes) > len(votes)

@@ -1,0 +1,101 @@
+import pytest
+
+import palmcore as pc
+from palmcore.datasets import DatasetError, load_dataset
+
+FILES = ["img/a 1.png", "img/a2.png", "img/é.png"]
+CLEAN = "path,label,session\nimg/a 1.png,007,1\nimg/a2.png,007,2\nimg/é.png,Zoë,1\n"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "img").mkdir()
+    for name in FILES:
+        (tmp_path / name).touch()
+    return tmp_path
+
+
+def write(file, text):
+    file.parent.mkdir(exist_ok=True)
+    file.write_bytes(text.encode())
+    return file
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("/", "\\"),
+        CLEAN.replace("\n", "\n\n,,\n"),
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("path,label,session", "File Name,LABEL,Capture_Session"),
+        CLEAN.replace(",1\n", ",train\n").replace(",2\n", ",test\n"),
+        CLEAN.replace(",1\n", ",2023-12-31\n").replace(",2\n", ",2024-01-02\n"),
+        "sep=;\nPalms, spring visit\n" + CLEAN.replace(",", ";"),
+        CLEAN + CLEAN,
+    ],
+)
+def test_a_spreadsheet_manifest_reads_as_a_clean_one(folder, text):
+    for source in write(folder / "Palms.CSV", text), folder:
+        dataset = load_dataset(source)
+        assert dataset.paths == tuple(folder / name for name in FILES)
+        assert dataset.labels.tolist() == ["007", "007", "Zoë"]
+        assert dataset.sessions.tolist() == [1, 2, 1]
+
+
+def test_labels_stay_text_and_hands_are_two_identities(folder):
+    text = 'id,subject,hand,image\n1,"=a,""b""/<c>",L,img/a2.png\n2,"=a,""b""/<c>",Right,img/é.png'
+    dataset = load_dataset(write(folder / "m.csv", text))
+    assert dataset.palms == ['=a,"b"/<c>-left', '=a,"b"/<c>-right']
+    assert dataset.sessions is None
+
+
+def test_a_manifest_of_two_columns_needs_no_header(folder):
+    assert load_dataset(write(folder / "m.csv", "img/a 1.png;x\nimg/a2.png;y")).palms == ["x", "y"]
+
+
+def test_training_and_test_lists_are_two_sessions(folder):
+    train = write(folder / "data/train_all.txt", "./img/a 1.png 0\r\n\r\nimg\\é.png\t1\r\n")
+    test = write(folder / "data/test_all.txt", f"{folder}/img/a2.png 0\n")
+    write(folder / "data/readme.txt", "These palms look like\nimg/a2.png here\n")
+    for dataset in load_dataset(train, test), load_dataset(folder / "data"):
+        assert [path.name for path in dataset.paths] == ["a 1.png", "é.png", "a2.png"]
+        assert (dataset.labels.tolist(), dataset.sessions.tolist()) == (["0", "1", "0"], [1, 1, 2])
+    assert load_dataset(train).sessions is None
+    write(folder / "data/train_other.txt", "img/a2.png 0\n")
+    with pytest.raises(DatasetError, match="several lists"):
+        load_dataset(folder / "data")
+
+
+def test_a_missing_image_stays_listed(folder):
+    assert len(load_dataset(write(folder / "m.csv", CLEAN + "gone.png,Zoë,2"))) == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "lists no images"),
+        ("a,b\n1,2\n", "lists no images"),
+        (CLEAN + "x.png,,1", "line 5 of m.csv has no label"),
+        (CLEAN + "x.png,b", "line 5 of m.csv has no session"),
+        (CLEAN + "x.png,b,01/02/2024", "day or month"),
+        (CLEAN + "img/a2.png,Zoë,2", "line 3 of m.csv and another on line 5"),
+        ("path,label\ngone.png,a", "no image in"),
+    ],
+)
+def test_faults_are_named(folder, text, cause):
+    with pytest.raises(pc.PalmcoreError, match=cause):
+        load_dataset(write(folder / "m.csv", text))
+
+
+def test_another_encoding_is_refused(folder):
+    (folder / "m.csv").write_text(CLEAN, encoding="cp1252")
+    for source in folder / "m.csv", folder:
+        with pytest.raises(DatasetError, match="UTF-8"):
+            load_dataset(source)
