@@ -39,6 +39,7 @@ def write(file, text):
         CLEAN.replace(",1\n", ",2023-12-31\n").replace(",2\n", ",2024-01-02\n"),
         "sep=;\nPalms, spring visit\n" + CLEAN.replace(",", ";"),
         CLEAN + CLEAN,
+        CLEAN.replace("007,1", "007\u00a0,\uff11").replace("Zoë", "Zoe\u0308"),
     ],
 )
 def test_a_spreadsheet_manifest_reads_as_a_clean_one(folder, text):
@@ -84,6 +85,7 @@ def test_a_missing_image_stays_listed(folder):
         ("a,b\n1,2\n", "lists no images"),
         (CLEAN + "x.png,,1", "line 5 of m.csv has no label"),
         (CLEAN + "x.png,b", "line 5 of m.csv has no session"),
+        (CLEAN + "x.png,b,#N/A", "#N/A on line 5"),
         (CLEAN + "x.png,b,01/02/2024", "day or month"),
         (CLEAN + "img/a2.png,Zoë,2", "line 3 of m.csv and another on line 5"),
         ("path,label\ngone.png,a", "no image in"),

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -166,7 +167,9 @@ def _base_folder(file: Path, rows: list[Row]) -> Path:
 
 def _label(row: Row) -> str:
     hand = HANDS.get(row.hand.lower(), row.hand)
-    return f"{row.label}-{hand}" if hand and not row.label.endswith(f"-{hand}") else row.label
+    # Labels that look the same on the screen must be one palm.
+    label = " ".join(unicodedata.normalize("NFC", row.label).split())
+    return f"{label}-{hand}" if hand and not label.endswith(f"-{hand}") else label
 
 
 def _number_sessions(rows: list[Row]) -> Sequence[int | None]:
@@ -182,6 +185,15 @@ def _number_sessions(rows: list[Row]) -> Sequence[int | None]:
                 f"the session {session} on {row.where} may have its day or month first: "
                 "number the sessions, or write dates as 2024-02-01"
             )
-    keys = {name: natural_key(str(HALVES.get(name.lower(), name))) for name in examples}
+    spellings = {name: unicodedata.normalize("NFKC", name).lower() for name in examples}
+    keys = {name: natural_key(str(HALVES.get(text, text))) for name, text in spellings.items()}
+    numbered = [name for name, key in keys.items() if len(key) > 1]
+    for name, key in keys.items():
+        if numbered and key[::2] != keys[numbered[-1]][::2]:
+            one, other = examples[name], examples[numbered[-1]]
+            raise DatasetError(
+                f"the session is {one.session} on {one.where} but {other.session} on "
+                f"{other.where}: name all sessions one way, such as 1 and 2"
+            )
     numbers = {key: number for number, key in enumerate(sorted(set(keys.values())), 1)}
     return [numbers[keys[row.session]] for row in rows]
