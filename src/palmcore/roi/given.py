@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palmcore.images import ImageSource, read_image
+from palmcore.ops.cropping import resize_to_grey
 from palmcore.roi.record import SIZE, Roi
 
 GEOMETRY = "given-1"
@@ -19,11 +20,7 @@ def roi_from_crop(source: ImageSource) -> Roi:
     pixels, reduction = read_image(source, least_side=4 * SIZE)
     corners = _frame_corners(pixels.shape[1] * reduction, pixels.shape[0] * reduction)
     if pixels.shape != (SIZE, SIZE):
-        from PIL import Image
-
-        if pixels.ndim == 3:
-            pixels = ((pixels @ np.array([1, 2, 1], np.uint16) + 2) >> 2).astype(np.uint8)
-        pixels = np.asarray(Image.fromarray(pixels).resize((SIZE, SIZE), Image.Resampling.BILINEAR))
+        pixels = resize_to_grey(pixels, SIZE)
     return Roi(pixels, _ALL_PALM, corners, GEOMETRY)
 
 

@@ -1,0 +1,85 @@
+#include "roi/circles.hpp"
+
+namespace palmcore::roi {
+namespace {
+
+constexpr std::size_t kMostCircles = 3;
+constexpr float kLeastRadius = 2.5f;  // cells
+constexpr float kLeastShareOfWidest = 0.6f, kLeastSpacing = 1.3f;
+
+using Squared = std::int16_t;
+
+std::vector<Squared> squared_vertical_clearance(const ImageView& region) {
+  constexpr Squared kFar = 100;
+  const int width = region.width;
+  std::vector<Squared> distances(std::size_t(width) * region.height);
+  std::transform(region.data, region.data + distances.size(), distances.begin(),
+                 [](std::uint8_t set) { return Squared(set ? kFar : 0); });
+  const auto relax = [&](int row, int from) {
+    Squared *to = &distances[row * width], *other = &distances[from * width];
+    for (int i = 0; i < width; ++i) to[i] = std::min(to[i], Squared(other[i] + 1));
+  };
+  for (int row = 1; row < region.height; ++row) relax(row, row - 1);
+  for (int row = region.height - 2; row >= 0; --row) relax(row, row + 1);
+  for (Squared& distance : distances) distance = Squared(distance * distance);
+  return distances;
+}
+
+// The squared distance to the nearest empty cell. A palm may run out of the frame, so the frame
+// counts as twice as far away as it is.
+std::vector<Squared> squared_clearance(const ImageView& region) {
+  const int width = region.width, height = region.height;
+  const std::vector<Squared> vertical = squared_vertical_clearance(region);
+  std::vector<Squared> squared(vertical.size());
+  for (int row = 0; row < height; ++row) {
+    Squared* out = &squared[row * width];
+    const Squared* in = &vertical[row * width];
+    for (int i = 0; i < width; ++i) {
+      const int frame =
+          2 * std::min(std::min(i, width - 1 - i), std::min(row, height - 1 - row)) + 1;
+      out[i] = std::min(in[i], Squared(frame * frame));
+    }
+    for (int shift = 1; shift < width; ++shift) {
+      const auto across = Squared(shift * shift);
+      Squared farthest = 0;
+      for (int i = shift; i < width; ++i)
+        out[i] = std::min(out[i], Squared(in[i - shift] + across));
+      for (int i = 0; i < width - shift; ++i) {
+        out[i] = std::min(out[i], Squared(in[i + shift] + across));
+      }
+      for (int i = 0; i < width; ++i) farthest = std::max(farthest, out[i]);
+      if (farthest <= across) break;
+    }
+  }
+  return squared;
+}
+
+void clear_disc(std::vector<Squared>& cells, int width, Point centre, float radius) {
+  for (int row = 0; row * width < int(cells.size()); ++row) {
+    const float rise = float(row) - centre.y;
+    if (std::abs(rise) >= radius) continue;
+    const float half = std::sqrt(radius * radius - rise * rise);
+    const auto line = cells.begin() + row * width;
+    std::fill(line + std::max(int(centre.x - half), 0),
+              line + std::min(int(centre.x + half) + 1, width), 0);
+  }
+}
+
+}  // namespace
+
+std::vector<Circle> widest_circles(const ImageView& region) {
+  std::vector<Squared> clearance = squared_clearance(region);
+  std::vector<Circle> circles;
+  for (float least = kLeastRadius; circles.size() < kMostCircles;) {
+    const int widest = int(std::ranges::max_element(clearance) - clearance.begin());
+    const float radius = std::sqrt(float(clearance[widest])) - 0.5f;
+    if (radius < least) break;
+    const Point centre{float(widest % region.width), float(widest / region.width)};
+    circles.push_back({region.to_source(centre), radius * region.pitch});
+    clear_disc(clearance, region.width, centre, kLeastSpacing * radius);
+    least = std::max(least, kLeastShareOfWidest * radius);
+  }
+  return circles;
+}
+
+}  // namespace palmcore::roi

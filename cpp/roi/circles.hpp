@@ -1,0 +1,12 @@
+// The widest places of a region, one of which is the palm if the region is a hand.
+#pragma once
+
+#include "roi/image.hpp"
+
+namespace palmcore::roi {
+
+// The largest inscribed circle, then any other nearly as large: a sleeve may be wider than the
+// palm. The region's shorter side has at most 128 cells.
+std::vector<Circle> widest_circles(const ImageView& region);
+
+}  // namespace palmcore::roi

@@ -1,0 +1,92 @@
+#include "base/simd.hpp"
+#include "roi/resample_kernels.hpp"
+
+namespace palmcore::PALMCORE_ISA {
+namespace {
+
+using Quad = Vec<float, 16>;
+
+PALMCORE_INLINE Quad load_quad(const float* from) {
+  Quad quad;
+  __builtin_memcpy(&quad, from, sizeof quad);
+  return quad;
+}
+
+void blend_rows(const std::uint8_t* rows, std::size_t stride, const float* weights, int taps,
+                std::size_t count, float* __restrict out) {
+  for (std::size_t i = 0; i < count; ++i) out[i] = 0;
+  int tap = 0;
+  for (; tap + 1 < taps; tap += 2) {
+    const std::uint8_t *upper = rows + tap * stride, *lower = upper + stride;
+    const float a = weights[tap], b = weights[tap + 1];
+    for (std::size_t i = 0; i < count; ++i) out[i] += a * upper[i] + b * lower[i];
+  }
+  if (tap < taps) {
+    const std::uint8_t* last = rows + tap * stride;
+    for (std::size_t i = 0; i < count; ++i) out[i] += weights[tap] * last[i];
+  }
+}
+
+void blend_columns(const float* row, int channels, const int* starts, const float* weights,
+                   int taps, int count, std::uint8_t* __restrict out) {
+  for (int i = 0; i < count; ++i, weights += taps) {
+    const float* from = row + std::ptrdiff_t(starts[i]) * channels;
+    Quad sum{};
+    if (channels == 1) {
+      for (int tap = 0; tap < taps; tap += 4) {
+        sum += load_quad(from + tap) * load_quad(weights + tap);
+      }
+      out[i] = std::uint8_t(int((sum[0] + sum[2]) + (sum[1] + sum[3]) + 0.5f));
+      continue;
+    }
+    for (int tap = 0; tap < taps; tap += 2, from += 6) {
+      sum += load_quad(from) * weights[tap] + load_quad(from + 3) * weights[tap + 1];
+    }
+    const auto colour = __builtin_convertvector(sum + 0.5f, Vec<int, 16>);
+    for (int channel = 0; channel < 3; ++channel) out[3 * i + channel] = colour[channel];
+  }
+}
+
+// Addresses and weights are worked out for a block at a time, so that only the loads are scalar.
+void sample(const std::uint8_t* image, int width, int height, int channels, const float* x,
+            const float* y, std::size_t count, float scale, float shift_x, float shift_y,
+            float* planes) {
+  constexpr std::size_t kBlock = 128;
+  const int right = width > 1 ? channels : 0, below = height > 1 ? width * channels : 0;
+  const int last_column = max(width - 2, 0), last_row = max(height - 2, 0);
+  for (std::size_t begin = 0; begin < count; begin += kBlock) {
+    const std::size_t size = min(kBlock, count - begin);
+    int offsets[kBlock];
+    float across[kBlock], down[kBlock];
+    for (std::size_t i = 0; i < size; ++i) {
+      const float u = min(max(x[begin + i] * scale + shift_x, 0.f), float(width - 1));
+      const float v = min(max(y[begin + i] * scale + shift_y, 0.f), float(height - 1));
+      const int column = min(int(u), last_column), row = min(int(v), last_row);
+      offsets[i] = (row * width + column) * channels;
+      across[i] = u - float(column);
+      down[i] = v - float(row);
+    }
+    for (int channel = 0; channel < channels; ++channel) {
+      std::uint8_t corners[4][kBlock];
+      for (std::size_t i = 0; i < size; ++i) {
+        const std::uint8_t* at = image + offsets[i] + channel;
+        corners[0][i] = at[0];
+        corners[1][i] = at[right];
+        corners[2][i] = at[below];
+        corners[3][i] = at[below + right];
+      }
+      float* out = planes + channel * count + begin;
+      for (std::size_t i = 0; i < size; ++i) {
+        const float upper = corners[0][i] + across[i] * float(corners[1][i] - corners[0][i]);
+        const float lower = corners[2][i] + across[i] * float(corners[3][i] - corners[2][i]);
+        out[i] = upper + down[i] * (lower - upper);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+const ResampleKernels resample_kernels = {blend_rows, blend_columns, sample};
+
+}  // namespace palmcore::PALMCORE_ISA

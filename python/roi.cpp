@@ -1,0 +1,82 @@
+#include <pybind11/stl.h>
+
+#include <array>
+
+#include "binding.hpp"
+#include "roi/locate.hpp"
+#include "roi/resample.hpp"
+
+namespace palmcore::python {
+namespace {
+
+using Pair = std::array<float, 2>;
+using Bytes = Contiguous<std::uint8_t>;
+
+constexpr int kLargestSize = 4096;
+constexpr float kFarthest = 1e9f;
+
+Pair pair_of(roi::Point point) { return {point.x, point.y}; }
+
+roi::Point point_of(Pair pair) {
+  require(std::abs(pair[0]) < kFarthest && std::abs(pair[1]) < kFarthest,
+          "a position is not finite, or is far outside the image");
+  return {pair[0], pair[1]};
+}
+
+roi::ImageView image_view(const Bytes& pixels) {
+  require(pixels.ndim() == 2 || (pixels.ndim() == 3 && pixels.shape(2) == 3),
+          "pixels must have the shape (height, width) or (height, width, 3)");
+  require(pixels.size() > 0 && pixels.size() < (1 << 30), "the image is empty or too large");
+  return {pixels.data(), int(pixels.shape(1)), int(pixels.shape(0)), pixels.ndim() == 2 ? 1 : 3};
+}
+
+template <class T, class Fill>
+Contiguous<T> square_array(int size, Fill fill) {
+  require(size >= 1 && size <= kLargestSize, "size must be between 1 and 4096");
+  Contiguous<T> result({size, size});
+  without_gil([&, out = result.mutable_data()] { fill(out); });
+  return result;
+}
+
+Bytes resize_to_grey(const Bytes& pixels, int size) {
+  const roi::ImageView image = image_view(pixels);
+  return square_array<std::uint8_t>(size,
+                                    [&](auto* out) { roi::resize_to_grey(image, size, out); });
+}
+
+Bytes warp_to_grey(const Bytes& pixels, Pair corner, Pair edge, int size) {
+  const roi::ImageView image = image_view(pixels);
+  const roi::Square square{point_of(corner), point_of(edge)};
+  return square_array<std::uint8_t>(
+      size, [&](auto* out) { roi::warp_to_grey(image, square, size, out); });
+}
+
+Contiguous<bool> warp_mask(const Bytes& region, Pair corner, Pair edge, int size) {
+  const roi::ImageView image = image_view(region);
+  const roi::Square square{point_of(corner), point_of(edge)};
+  return square_array<bool>(size, [&](auto* out) { roi::warp_mask(image, square, size, out); });
+}
+
+py::object locate_hand(const Bytes& pixels) {
+  const roi::ImageView picture = image_view(pixels);
+  std::optional<roi::Hand> hand;
+  without_gil([&] { hand = roi::locate_hand(picture); });
+  if (!hand) return py::none();
+  const roi::Image& region = hand->silhouette.region;
+  const roi::Circle palm = hand->palm;
+  return py::make_tuple(Bytes({region.height, region.width}, region.data), pair_of(region.origin),
+                        region.pitch, pair_of(hand->webs.left.end), pair_of(hand->webs.right.end),
+                        hand->webs.misfit, pair_of(palm.centre), palm.radius);
+}
+
+void bind(py::module_& module) {
+  module.def("resize_to_grey", resize_to_grey, "pixels"_a.noconvert(), "size"_a);
+  module.def("warp_to_grey", warp_to_grey, "pixels"_a.noconvert(), "corner"_a, "edge"_a, "size"_a);
+  module.def("warp_mask", warp_mask, "region"_a.noconvert(), "corner"_a, "edge"_a, "size"_a);
+  module.def("locate_hand", locate_hand, "pixels"_a.noconvert());
+}
+
+const Topic topic{"roi", bind};
+
+}  // namespace
+}  // namespace palmcore::python
