@@ -106,7 +106,7 @@ std::vector<Cue> propose_cues(const Samples& picture) {
     add(likely, splits.middle, kUnbounded);
     add(others, splits.lower, kUnbounded);
     add(others, splits.upper, kUnbounded);
-    const float near = 0.3f * splits.contrast;
+    const float near = 0.38f * splits.contrast;
     add(others, splits.middle - near, kUnbounded);
     if (!either_side) return;
     add(others, -kUnbounded, splits.middle + near);

@@ -12,6 +12,7 @@ struct Cue {
   bool chromatic;
   float low, high;
 
+  bool selects_bright() const { return !chromatic && high > 255; }
   std::vector<float> values(const Samples& samples) const;
   // How far each sample is inside the range; negative outside.
   std::vector<float> margins(const Samples& samples) const;

@@ -1,6 +1,7 @@
 #include "roi/locate.hpp"
 
 #include "roi/circles.hpp"
+#include "roi/refine.hpp"
 #include "roi/resample.hpp"
 
 namespace palmcore::roi {

@@ -186,15 +186,17 @@ std::vector<Step> path_from(const Rings& totals, const std::vector<std::uint8_t>
   return path;
 }
 
-// Where on the path the web is. Fingers that are well apart do not touch below their gap, so a
-// line that carries on from such a gap is only a crease.
-int web_on(const std::vector<Step>& path) {
+// The steps of the path at which the web may be. Fingers that are well apart do not touch below
+// their gap, so a short line that carries on from there is a crease; a long one could be either.
+std::vector<int> webs_on(const std::vector<Step>& path) {
   const int size = int(path.size());
   int gap = 0;
   while (gap < size && path[gap].width == 0) ++gap;
-  if (gap == size) return 0;
-  const bool wide = path[std::min(gap + 3, size - 1)].width > kWellApart;
-  return gap <= 1 || (wide && float(gap) * kRingStep < kLongestCrease) ? gap : 0;
+  if (gap == size) return {0};
+  if (gap <= 1) return {gap};
+  if (path[std::min(gap + 3, size - 1)].width < kWellApart) return {0};
+  if (float(gap) * kRingStep < kLongestCrease) return {gap};
+  return {0, gap};
 }
 
 }  // namespace
@@ -218,15 +220,19 @@ std::vector<Separator> trace_separators(const ImageView& image, const Cue& cue, 
   std::vector<std::uint8_t> taken(totals.size());
   for (int end : path_ends(totals, evidence)) {
     const std::vector<Step> path = path_from(totals, gaps, end);
-    const int web = web_on(path), last = std::min(web + kStemSteps, int(path.size()) - 1);
+    const auto stem_end = [&](int step) {
+      return std::min(step + kStemSteps, int(path.size()) - 1);
+    };
     // A path that soon joins a longer one is a side branch, or a corner of the same gap.
-    const auto stem = std::span(path).first(last + 1);
+    const auto stem = std::span(path).first(stem_end(0) + 1);
     if (std::ranges::any_of(stem, [&](Step step) { return taken[step.cell]; })) continue;
     for (Step step : path) taken[step.cell] = 1;
-    const Point at = points[path[web].cell];
-    found.push_back(
-        {at, unit(points[path[last].cell] - at), totals[end] * kRingStep, path[web].width > 0});
-    if (found.size() == kMostSeparators) break;
+    for (int web : webs_on(path)) {
+      const Point at = points[path[web].cell];
+      found.push_back({at, unit(points[path[stem_end(web)].cell] - at),
+                       std::max(totals[path[web].cell], 1.f) * kRingStep, path[web].width > 0});
+    }
+    if (found.size() >= kMostSeparators) break;
   }
   return found;
 }

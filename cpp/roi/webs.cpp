@@ -1,8 +1,5 @@
 #include "roi/webs.hpp"
 
-#include <utility>
-#include "roi/resample.hpp"
-
 namespace palmcore::roi {
 namespace {
 
@@ -39,44 +36,6 @@ float misfit_of(const Separator& left, const Separator& middle, const Separator&
   return misfit + outside(narrow, 0.75f, 1.25f, 0.1f) + outside(wide, 0, 1.5f, 0.3f);
 }
 
-// The bottom of the gap at `web`, as seen looking down against `up`.
-Point gap_bottom(const ImageView& image, const Cue& cue, Point web, Point up, float span) {
-  constexpr int kHalf = 20, kSide = 2 * kHalf + 1, kTipRows = 7;
-  const Point down = up * (-0.01f * span), across = turned_left(down);
-  const Point first = web - (across + down) * kHalf;
-  const std::vector<float> margins =
-      cue.margins(sample(image, lattice(first, across, down, kSide, kSide)));
-
-  // Flood the gap from its nearest cell.
-  int seed = -1, nearest = 50;
-  for (int i = 0; i < kSide * kSide; ++i) {
-    const int dx = i % kSide - kHalf, dy = i / kSide - kHalf;
-    if (margins[i] <= 0 && dx * dx + dy * dy < nearest) seed = i, nearest = dx * dx + dy * dy;
-  }
-  if (seed < 0) return web;
-  std::vector<int> gap{seed};
-  std::vector<std::uint8_t> reached(margins.size());
-  reached[seed] = 1;
-  float bottom = 0;
-  for (std::size_t next = 0; next < gap.size(); ++next) {
-    const int i = gap[next], column = i % kSide, row = i / kSide;
-    if (row == kSide - 1) return web;
-    const float below = margins[i + kSide];
-    if (below > 0) bottom = std::max(bottom, float(row) + margins[i] / (margins[i] - below));
-    for (int other :
-         {column ? i - 1 : i, column + 1 < kSide ? i + 1 : i, row ? i - kSide : i, i + kSide}) {
-      if (margins[other] <= 0 && !std::exchange(reached[other], 1)) gap.push_back(other);
-    }
-  }
-  float weight = 0, moment = 0;
-  for (int i : gap) {
-    const float share = std::max(float(i / kSide + kTipRows) - bottom, 0.f);
-    weight += share;
-    moment += share * float(i % kSide);
-  }
-  return first + across * (moment / weight) + down * bottom;
-}
-
 }  // namespace
 
 std::optional<Webs> choose_webs(const std::vector<Separator>& separators, const Silhouette& hand,
@@ -97,17 +56,6 @@ std::optional<Webs> choose_webs(const std::vector<Separator>& separators, const 
     }
   }
   return best;
-}
-
-void refine_webs(const ImageView& image, const Cue& cue, Webs& webs) {
-  // Twice, because moving the webs turns their common tangent.
-  for (int pass = 0; pass < 2; ++pass) {
-    const Point baseline = webs.right.end - webs.left.end;
-    for (Separator* web : {&webs.left, &webs.right}) {
-      if (!web->open) continue;
-      web->end = gap_bottom(image, cue, web->end, turned_left(unit(baseline)), length(baseline));
-    }
-  }
 }
 
 }  // namespace palmcore::roi

@@ -18,7 +18,4 @@ struct Webs {
 std::optional<Webs> choose_webs(const std::vector<Separator>& separators, const Silhouette& hand,
                                 Circle palm);
 
-// Moves each open web to the bottom of its gap, to a fraction of a pixel.
-void refine_webs(const ImageView& image, const Cue& cue, Webs& webs);
-
 }  // namespace palmcore::roi

@@ -18,7 +18,7 @@ ImageSource: TypeAlias = Union[
     str, os.PathLike[str], bytes, bytearray, memoryview, IO[bytes], NDArray[Any], "Image"
 ]
 
-_SUFFIXES = {
+IMAGE_SUFFIXES = {
     *(".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg"),
     *(".pgm", ".png", ".pnm", ".ppm", ".tga", ".tif", ".tiff", ".webp"),
 }
@@ -33,7 +33,7 @@ class Picture(NamedTuple):
 
 def is_image_file(path: Path) -> bool:
     """Judge by name, leaving out hidden files such as the `._*` that macOS adds."""
-    return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
+    return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
 
 
 def read_image(source: ImageSource, least_side: int | None = None) -> Picture:

@@ -24,5 +24,5 @@ class Geometry(NamedTuple):
 
 GEOMETRIES = {
     "palm": Geometry("palm-1", lambda span: (1.17 * span, 0.18 * span)),
-    "scanner": Geometry("scanner-1", lambda span: (SIZE, 30)),
+    "scanner": Geometry("scanner-1", lambda span: (SIZE, 20)),
 }
