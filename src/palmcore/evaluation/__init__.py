@@ -1,0 +1,34 @@
+"""Protocols, metrics and reports."""
+
+from palmcore.evaluation.acquisition import Crops, Failure, load_crops
+from palmcore.evaluation.metrics import Metric
+from palmcore.evaluation.protocols import (
+    Protocol,
+    Split,
+    all_pairs,
+    by_session,
+    default_protocol,
+    first_k,
+    open_set,
+    random_k,
+)
+from palmcore.evaluation.rates import Curve, ErrorRates
+from palmcore.evaluation.scores import Scores
+
+__all__ = [
+    "Crops",
+    "Curve",
+    "ErrorRates",
+    "Failure",
+    "Metric",
+    "Protocol",
+    "Scores",
+    "Split",
+    "all_pairs",
+    "by_session",
+    "default_protocol",
+    "first_k",
+    "load_crops",
+    "open_set",
+    "random_k",
+]

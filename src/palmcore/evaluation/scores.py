@@ -1,0 +1,215 @@
+"""A labelled matrix of scores, read a block of rows at a time so that it is never copied."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from palmcore.errors import InputError
+from palmcore.evaluation.labels import Indices, label_array, palm_codes
+from palmcore.evaluation.rates import FAILED, ErrorRates, Values
+from palmcore.ops.checks import real_array, whole_number
+
+Mask = NDArray[np.bool_]
+BLOCK = 2**18  # scores
+
+
+class Block(NamedTuple):
+    """Some probes' scores, and which of them count as genuine and as impostor comparisons."""
+
+    probes: Indices
+    values: Values
+    genuine: Mask
+    impostor: Mask
+
+
+class Scores:
+    """Scores with a row a probe and a column a reference; higher is more alike.
+
+    Without `reference_labels` the matrix compares the probes with each other, and its diagonal is
+    ignored. `distances=True` says that lower is more alike. NaN marks a failure to acquire.
+    """
+
+    def __init__(
+        self,
+        matrix: ArrayLike,
+        probe_labels: ArrayLike,
+        reference_labels: ArrayLike | None = None,
+        *,
+        distances: bool = False,
+    ) -> None:
+        self.matrix = real_array(matrix, "the score matrix", 2)
+        self.distances = distances
+        self.within_one_set = reference_labels is None
+        rows, columns = self.matrix.shape
+        if self.within_one_set and rows != columns:
+            raise InputError(f"a matrix of {rows:,} by {columns:,} needs reference_labels too")
+        self.probe_labels = label_array(probe_labels, "probe_labels", rows)
+        self.reference_labels = label_array(
+            probe_labels if reference_labels is None else reference_labels,
+            "reference_labels",
+            columns,
+        )
+        _, codes = palm_codes(np.concatenate([self.reference_labels, self.probe_labels]))
+        self._reference_codes, self.probe_codes = np.split(codes.astype(np.int32), [columns])
+        enrolled = np.bincount(self._reference_codes, minlength=codes.max() + 1)
+        self.mated: Mask = enrolled[self.probe_codes] > self.within_one_set
+        self.dtype = np.result_type(self.matrix, np.float32)
+
+    def __repr__(self) -> str:
+        return "<Scores of {:,} probes and {:,} references>".format(*self.matrix.shape)
+
+    @property
+    def one_column_a_palm(self) -> bool:
+        return not self.within_one_set and self._reference_codes[-1] + 1 == self.matrix.shape[1]
+
+    @cached_property
+    def symmetric(self) -> bool:
+        """Whether each pair stands twice in the matrix, and so must count once."""
+        tiles = [slice(start, start + 256) for start in range(0, len(self.matrix), 256)]
+        return self.within_one_set and all(
+            np.array_equal(self.matrix[a, b], self.matrix[b, a].T, equal_nan=True)
+            for index, a in enumerate(tiles)
+            for b in tiles[index:]
+        )
+
+    def blocks(self, probes: Indices | None = None, *, once: bool = True) -> Iterator[Block]:
+        """Yield the rows of `probes`, or all. With `once`, a symmetric pair counts one way only."""
+        for rows, values in self._rows(probes):
+            genuine = self.probe_codes[rows, None] == self._reference_codes
+            impostor = ~genuine
+            genuine[~self.mated[rows]] = False
+            if self.within_one_set:
+                genuine[np.arange(len(rows)), rows] = False
+            if once and self.symmetric:
+                later = rows.astype(np.int32)[:, None] < np.arange(values.shape[1], dtype=np.int32)
+                genuine &= later
+                impostor &= later
+            yield Block(rows, values, genuine, impostor)
+
+    def counts(self) -> tuple[int, int]:
+        """Return the numbers of genuine and of impostor comparisons."""
+        enrolled = np.bincount(self._reference_codes, minlength=self.probe_codes.max() + 1)
+        same = enrolled[self.probe_codes]
+        genuine = int((same - self.within_one_set)[self.mated].sum())
+        impostor = self.matrix.size - int(same.sum())
+        return (genuine // 2, impostor // 2) if self.symmetric else (genuine, impostor)
+
+    def rates(self) -> ErrorRates:
+        """Return the error rates over all pairs of a probe and a reference."""
+        sides = [np.empty(count, self.dtype) for count in self.counts()]
+        unfilled = list(sides)
+        for block in self.blocks():
+            for side, mask in enumerate([block.genuine, block.impostor]):
+                chosen = block.values[mask]
+                unfilled[side][: len(chosen)] = chosen
+                unfilled[side] = unfilled[side][len(chosen) :]
+        return ErrorRates.adopt(*sides)
+
+    def best_of_identity(self) -> "Scores":
+        """Return each probe's best score against each enrolled palm."""
+        return self if self.one_column_a_palm else self._best_of_identity
+
+    def ranks(self) -> Values:
+        """Return the place of each probe's own palm, from 1: infinite if it failed or is absent.
+
+        Of palms with equal scores, the one enrolled first comes first.
+        """
+        return self.best_of_identity()._standings[0]
+
+    def cmc(self, max_rank: int | None = None) -> Values:
+        """Return the share of enrolled palms' probes found within rank 1, 2 and so on."""
+        palms = int(self._reference_codes.max()) + 1
+        depth = palms if max_rank is None else whole_number(max_rank, "max_rank", 1, 10**8)
+        if not self.mated.any():
+            raise InputError("no probe comes from an enrolled palm")
+        ranks = np.sort(self.ranks()[self.mated])
+        return ranks.searchsorted(np.arange(1, depth + 1), "right") / len(ranks)
+
+    def open_set_rates(self) -> ErrorRates:
+        """Return identification errors: the result's FMR is the FPIR, and its FNMR the FNIR."""
+        if self.mated.all():
+            raise InputError("no probe comes from a stranger: use an open-set protocol")
+        ranks, best = self.best_of_identity()._standings
+        return ErrorRates.adopt(np.where(ranks == 1, best, FAILED)[self.mated], best[~self.mated])
+
+    @cached_property
+    def scored(self) -> tuple[Mask, Mask]:
+        """Which probes, and which references, have any score at all."""
+        probes, references = [], np.zeros(self.matrix.shape[1], np.bool_)
+        for _, values in self._rows():
+            made = values > FAILED
+            probes.append(made.any(1))
+            references |= made.any(0)
+        return np.concatenate(probes), references
+
+    def acquired(self) -> "Scores":
+        """Return the scores without the probes and references that failed to acquire."""
+        rows, columns = self.scored
+        if self.within_one_set:
+            rows = columns = rows | columns
+        if rows.all() and columns.all():
+            return self
+        if not rows.any():
+            raise InputError("no comparison has a score")
+        kept = Scores(
+            self.matrix[np.ix_(rows, columns)],
+            self.probe_labels[rows],
+            None if self.within_one_set else self.reference_labels[columns],
+            distances=self.distances,
+        )
+        kept.mated &= self.mated[rows]
+        return kept
+
+    def _rows(self, probes: Indices | None = None) -> Iterator[tuple[Indices, Values]]:
+        step = max(1, BLOCK // self.matrix.shape[1])
+        order = np.arange(len(self.matrix)) if probes is None else probes
+        for start in range(0, len(order), step):
+            rows = order[start : start + step]
+            values = self.matrix[rows].astype(self.dtype, copy=False)
+            if self.distances:
+                np.negative(values, out=values)
+            if self.within_one_set:
+                values[np.arange(len(rows)), rows] = FAILED
+            if np.isnan(values.max()):
+                values[np.isnan(values)] = FAILED
+            yield rows, values
+
+    @cached_property
+    def _best_of_identity(self) -> "Scores":
+        order = np.argsort(self._reference_codes, kind="stable")
+        _, starts, sizes = np.unique(
+            self._reference_codes[order], return_index=True, return_counts=True
+        )
+        best = np.empty((len(self.matrix), len(starts)), self.dtype)
+        for rows, values in self._rows():
+            best[rows] = _group_maxima(values, order, starts, sizes)
+        reduced = Scores(best, self.probe_labels, self.reference_labels[order[starts]])
+        reduced.mated = self.mated
+        return reduced
+
+    @cached_property
+    def _standings(self) -> tuple[Values, Values]:
+        """Each probe's rank and its best score, where a column is a palm."""
+        ranks, best = np.full(len(self.matrix), np.inf), np.empty(len(self.matrix), self.dtype)
+        palms = np.arange(self.matrix.shape[1], dtype=np.int32)
+        for rows, values in self._rows():
+            best[rows] = values.max(1)
+            column = np.minimum(self.probe_codes[rows], palms[-1])[:, None]
+            own = np.take_along_axis(values, column, 1)
+            ahead = (values > own) | ((values == own) & (palms < column))
+            found = self.mated[rows] & (own[:, 0] > FAILED)
+            ranks[rows[found]] = 1 + ahead.sum(1, dtype=np.int32)[found]
+        return ranks, best
+
+
+def _group_maxima(values: Values, order: Indices, starts: Indices, sizes: Indices) -> NDArray[Any]:
+    if sizes.max() > 32:
+        return np.maximum.reduceat(values.take(order, 1), starts, 1)
+    # reduceat pays for every group of every row; a few gathers of whole columns cost far less.
+    best = values.take(order[starts], 1)
+    for member in range(1, sizes.max()):
+        np.maximum(best, values.take(order[starts + np.minimum(member, sizes - 1)], 1), out=best)
+    return best
