@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -138,6 +139,7 @@ def test_folders_that_label_nothing_are_refused(tmp_path):
     ("draw", "summary"),
     [
         (synthetic_crop, "2 crops"),
+        (partial(synthetic_crop, size=400), "2 crops"),
         (synthetic_hand, "2 whole hands"),
     ],
 )

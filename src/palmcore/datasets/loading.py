@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,8 @@ from palmcore.datasets.dataset import Dataset, DatasetError
 from palmcore.datasets.folders import find_images, read_palm_folders
 from palmcore.datasets.manifests import find_manifests, read_manifests
 from palmcore.datasets.names import Listing
-from palmcore.errors import InputTypeError, NotFoundError
+from palmcore.errors import CaptureError, InputTypeError, NotFoundError
+from palmcore.roi import extract_roi
 
 LARGEST_SURE_CROP = 200  # pixels; a whole hand this small has no usable print
 WIDEST_CROP = 1.2
@@ -72,14 +74,26 @@ def _read_folder(root: Path, part: str | None, cropped: bool | None) -> Listing:
 
 
 def _are_crops(paths: Sequence[Path]) -> bool:
-    from PIL import Image
-
     votes = []
     for path in paths[:: len(paths) // 5 + 1]:
-        try:
-            with Image.open(path) as image:
-                long = max(image.size)
-        except (OSError, ValueError, Image.DecompressionBombError):
-            continue  # whoever reads the image reports it
-        votes.append(long <= LARGEST_SURE_CROP)
+        # Whoever reads an unreadable image later reports it.
+        with suppress(OSError, ValueError):
+            votes.append(_is_crop(path))
     return 2 * sum(votes) > len(votes)
+
+
+def _is_crop(path: Path) -> bool:
+    from PIL import Image
+
+    try:
+        with Image.open(path) as image:
+            short, long = sorted(image.size)
+    except Image.DecompressionBombError:
+        return False
+    if long <= LARGEST_SURE_CROP or long > WIDEST_CROP * short:
+        return long <= LARGEST_SURE_CROP
+    try:
+        extract_roi(path)
+    except CaptureError as error:
+        return error.reason == "no_hand"
+    return False

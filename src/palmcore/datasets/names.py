@@ -3,15 +3,15 @@
 import re
 from typing import NamedTuple
 
-from palmcore.images.reading import _SUFFIXES
+from palmcore.images import IMAGE_SUFFIXES
 
-IMAGE_SUFFIXES = tuple(_SUFFIXES)
 HANDS = {"l": "left", "left": "left", "r": "right", "right": "right"}
 # Names of the two halves of a ready-made split, which stand in for capture sessions.
 HALVES = {
     **dict.fromkeys(["train", "training", "gallery", "enrol", "enroll", "enrolled", "first"], 1),
     **dict.fromkeys(["test", "testing", "probe", "probes", "query", "second"], 2),
 }
+_SUFFIXES = tuple(IMAGE_SUFFIXES)
 _NUMBERS = re.compile(r"([0-9]{1,30})")
 
 
@@ -28,7 +28,7 @@ class Listing(NamedTuple):
 
 
 def is_image(name: str) -> bool:
-    return name.lower().endswith(IMAGE_SUFFIXES)
+    return name.lower().endswith(_SUFFIXES)
 
 
 def natural_key(text: str) -> tuple[str | int, ...]:
