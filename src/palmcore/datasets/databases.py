@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from palmcore.datasets.dataset import DatasetError
@@ -24,7 +25,8 @@ class Layout(NamedTuple):
     read: Callable[..., Shot]  # takes the pattern's groups
 
 
-def _number(digits: str, width: int) -> str:
+@lru_cache(maxsize=64)
+def _number(digits: str | int, width: int) -> str:
     return f"{int(digits):0{width}}"
 
 
@@ -42,9 +44,9 @@ def _multispectral(band: str, palm: str, session: str, sample: str) -> Shot:
 
 
 def _tongji(folder: str, session: str, number: str, whole: str) -> Shot:
-    part = f"{folder.partition('/')[2]}{'whole hands' if whole else 'crops'}"
-    palm = f"{(int(number) - 1) // 10 + 1:03}"
-    return Shot(palm, int(session) if session else None, (int(number),), part)
+    part = folder.partition("/")[2] + ("whole hands" if whole else "crops")
+    index = int(number)
+    return Shot(_number((index + 9) // 10, 3), int(session) if session else None, (index,), part)
 
 
 def _iitd(side: str, whole: str, subject: str, sample: str) -> Shot:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,7 @@ def load_dataset(
     else:
         listing = _read_folder(root, part, cropped)
     names, labels, sessions = zip(*listing.entries, strict=True)
-    paths = tuple(map(Path if manifests else root.joinpath, names))
+    paths = tuple(map(Path, names)) if manifests else _under(root, names)
     return Dataset(
         root,
         listing.layout,
@@ -71,6 +72,11 @@ def _read_folder(root: Path, part: str | None, cropped: bool | None) -> Listing:
             "put each palm in a folder of its own, or add a manifest.csv with path and label"
         )
     return listing
+
+
+def _under(root: Path, names: Sequence[str]) -> tuple[Path, ...]:
+    folder = cache(root.joinpath)  # parsing paths is most of the time that loading takes
+    return tuple(folder(above) / name for above, _, name in (n.rpartition("/") for n in names))
 
 
 def _are_crops(paths: Sequence[Path]) -> bool:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -36,12 +37,9 @@ class Row(NamedTuple):
 
 def find_manifests(folder: Path) -> list[Path]:
     """Return the manifest in `folder`, or its training and test lists, or nothing."""
-    files = [
-        file
-        for suffix in ("csv", "tsv", "txt")
-        for file in sorted(folder.glob("[!.]*." + "".join(f"[{c}{c.upper()}]" for c in suffix)))
-        if file.is_file()
-    ]
+    with os.scandir(folder) as children:
+        tables = [c for c in children if c.name.lower().endswith((".csv", ".tsv", ".txt"))]
+    files = sorted(Path(c) for c in tables if c.is_file() and not c.name.startswith((".", "~$")))
     if named := [file for file in files if file.stem.lower() == "manifest"]:
         return named[:1]
     files = [file for file in files if _lists_images(file)]
