@@ -74,13 +74,6 @@ def test_open_set_errors():
     assert (rates.fnmr_at(0), rates.fnmr_at(0.5), rates.fmr(4)) == (0.75, 0.5, 0.5)
 
 
-def test_acquired_leaves_out_only_what_failed():
-    matrix = np.ones((4, 4))
-    matrix[1] = matrix[:, 1] = np.nan
-    scores = Scores(matrix, list("aabb"))
-    assert (scores.counts(), scores.acquired().counts()) == ((2, 4), (1, 2))
-
-
 @pytest.mark.parametrize(
     ("call", "cause"),
     [

@@ -13,20 +13,27 @@ from palmcore.evaluation.protocols import (
     random_k,
 )
 from palmcore.evaluation.rates import Curve, ErrorRates
+from palmcore.evaluation.results import Evaluation, Result
+from palmcore.evaluation.running import evaluate, evaluate_embeddings, evaluate_scores
 from palmcore.evaluation.scores import Scores
 
 __all__ = [
     "Crops",
     "Curve",
     "ErrorRates",
+    "Evaluation",
     "Failure",
     "Metric",
     "Protocol",
+    "Result",
     "Scores",
     "Split",
     "all_pairs",
     "by_session",
     "default_protocol",
+    "evaluate",
+    "evaluate_embeddings",
+    "evaluate_scores",
     "first_k",
     "load_crops",
     "open_set",

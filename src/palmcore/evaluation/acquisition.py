@@ -9,15 +9,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from palmcore import roi
 from palmcore.datasets import Dataset
 from palmcore.errors import CaptureError, PalmcoreError
 from palmcore.ops.checks import fits_in_memory, one_of
 from palmcore.ops.runtime import map_in_threads
 from palmcore.progress import Progress, no_progress
-from palmcore.roi import SIZE, Roi
+from palmcore.roi import SIZE, Roi, extract_roi, roi_from_crop
+from palmcore.roi.geometry import GEOMETRIES
 
-GEOMETRIES = ("palm", "scanner")
 Made = TypeVar("Made")
 
 
@@ -46,7 +45,7 @@ def papers_geometry(dataset: Dataset) -> str:
 
 def cropper(dataset: Dataset, geometry: str) -> Callable[[Path], Roi]:
     one_of(geometry, "geometry", GEOMETRIES)
-    return roi.roi_from_crop if dataset.cropped else partial(roi.extract_roi, geometry=geometry)
+    return roi_from_crop if dataset.cropped else partial(extract_roi, geometry=geometry)
 
 
 def load_crops(

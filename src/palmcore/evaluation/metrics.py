@@ -3,7 +3,9 @@
 import math
 from typing import NamedTuple
 
-from palmcore.evaluation.rates import Values
+import numpy as np
+
+from palmcore.evaluation.rates import ErrorRates
 from palmcore.evaluation.resampling import Resamples, equal_error_rates, interval, non_match_rates
 from palmcore.evaluation.scores import Scores
 
@@ -34,63 +36,86 @@ class Metric(NamedTuple):
         return percent(value) if self.is_rate else f"{value:.2f}"
 
 
+Metrics = dict[str, Metric]
+
+
 def percent(fraction: float) -> str:
     """Show enough digits that a rate near 0 or 100% never reads as exactly that."""
-    gap = 100 * min(fraction, 1 - fraction)
-    digits = max(2, 1 - math.floor(math.log10(gap))) if gap > 1e-12 else 0
+    gap = 100 * min(fraction / 10, 1 - fraction)
+    digits = max(2, -math.floor(math.log10(gap))) if gap > 1e-12 else 0
     return f"{100 * fraction:.{digits}f}%"
 
 
 def measure(
     scores: Scores, threshold: float | None = None, resamples: int = 0, seed: int = 0
-) -> dict[str, Metric]:
-    """Return every metric that the scores have enough comparisons to define."""
+) -> tuple[Metrics, Metrics]:
+    """Return every metric that the scores define: over all images, and over those acquired."""
     draws = Resamples(scores, resamples, seed) if resamples else None
-    metrics = _identification(scores, draws)
-    by_identity = _verification(scores.best_of_identity(), BEST_OF_IDENTITY, threshold, draws)
-    if scores.one_column_a_palm:
-        metrics |= by_identity
-    else:
-        metrics |= _verification(scores, ALL_PAIRS, threshold, draws)
-    return metrics | {f"identity_{name}": metric for name, metric in by_identity.items()}
+    by_identity = _both_ways(scores.best_of_identity(), threshold, draws)
+    by_pair = by_identity if scores.one_column_a_palm else _both_ways(scores, threshold, draws)
+    ranked = _identification(scores, False, draws), _identification(scores, True, None)
+    everything, acquired = (
+        ranks | pairs | {f"identity_{name}": metric for name, metric in identities.items()}
+        for ranks, pairs, identities in zip(ranked, by_pair, by_identity, strict=True)
+    )
+    return everything, acquired
 
 
-def _identification(scores: Scores, draws: Resamples | None) -> dict[str, Metric]:
-    metrics: dict[str, Metric] = {}
-    if not scores.mated.any():
+def basis(scores: Scores) -> str:
+    return BEST_OF_IDENTITY if scores.one_column_a_palm else ALL_PAIRS
+
+
+def _identification(scores: Scores, acquired_only: bool, draws: Resamples | None) -> Metrics:
+    ranks, best = scores.ranks(), scores.best_of_identity()
+    mates = np.isfinite(ranks) if acquired_only else scores.mated
+    metrics: Metrics = {}
+    if not mates.any():
         return metrics
     for rank in RANKS:
-        if rank == 1 or rank < scores.best_of_identity().matrix.shape[1]:
-            found = scores.ranks() <= rank
-            bounds = interval(draws.share(found, scores.mated)) if draws else None
-            value = float(found[scores.mated].mean())
+        if rank == 1 or rank < best.matrix.shape[1]:
+            bounds = interval(draws.share(ranks <= rank, mates)) if draws else None
+            value = float(np.mean(ranks[mates] <= rank))
             metrics[f"rank{rank}"] = Metric(f"Rank-{rank}", BEST_OF_IDENTITY, value, bounds)
+    strangers = ~scores.mated
+    if acquired_only and strangers.any():
+        strangers &= best.acquired()[: len(ranks)]
     for name, fpir in FPIRS.items():
-        if (~scores.mated).sum() >= round(1 / fpir):
-            value = scores.open_set_rates().fnmr_at(fpir)
+        if strangers.sum() >= round(1 / fpir):
+            value = scores.open_set_rates(acquired_only=acquired_only).fnmr_at(fpir)
             title = f"FNIR at FPIR {100 * fpir:g}%"
             metrics[f"fnir_at_{name}"] = Metric(title, BEST_OF_IDENTITY, value)
     return metrics
 
 
-def _verification(
-    scores: Scores, over: str, threshold: float | None, draws: Resamples | None
-) -> dict[str, Metric]:
+def _both_ways(
+    scores: Scores, threshold: float | None, draws: Resamples | None
+) -> tuple[Metrics, Metrics]:
     if not all(scores.counts()):
-        return {}
-    rates = scores.rates()
-    fmrs = {name: fmr for name, fmr in FMRS.items() if len(rates.impostor) >= round(1 / fmr)}
-    curves: tuple[Values, Values] | None = draws and draws.curves(scores, rates, fmrs.values())
-    bounds = curves and interval(equal_error_rates(*curves))
-    metrics = {"eer": Metric("EER", over, rates.eer, bounds)}
-    for name, fmr in fmrs.items():
-        bounds = curves and interval(non_match_rates(*curves, fmr))
-        title = f"FNMR at FMR {100 * fmr:g}%"
-        metrics[f"fnmr_at_{name}"] = Metric(title, over, rates.fnmr_at(fmr), bounds)
+        return {}, {}
+    rates, over = scores.rates(), basis(scores)
+    everything, acquired = (
+        _verification(each, over, threshold) if each else {}
+        for each in (rates, rates.acquired_only())
+    )
+    if math.isfinite(d_prime := rates.d_prime):
+        everything["d_prime"] = acquired["d_prime"] = Metric("d'", over, d_prime, is_rate=False)
+    if draws:
+        curves = draws.curves(scores, rates, FMRS.values())
+        resampled = {f"fnmr_at_{name}": non_match_rates(*curves, fmr) for name, fmr in FMRS.items()}
+        for name, values in (resampled | {"eer": equal_error_rates(*curves)}).items():
+            if name in everything:
+                everything[name] = everything[name]._replace(interval=interval(values))
+    return everything, acquired
+
+
+def _verification(rates: ErrorRates, over: str, threshold: float | None) -> Metrics:
+    metrics = {"eer": Metric("EER", over, rates.eer)}
+    for name, fmr in FMRS.items():
+        if len(rates.impostor) >= round(1 / fmr):
+            title = f"FNMR at FMR {100 * fmr:g}%"
+            metrics[f"fnmr_at_{name}"] = Metric(title, over, rates.fnmr_at(fmr))
     if threshold is not None:
         for name, error in ("FMR", rates.fmr), ("FNMR", rates.fnmr):
             title = f"{name} at score {threshold:g}"
             metrics[f"{name.lower()}_at_threshold"] = Metric(title, over, error(threshold))
-    if math.isfinite(d_prime := rates.d_prime):
-        metrics["d_prime"] = Metric("d'", over, d_prime, is_rate=False)
     return metrics

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from copy import copy
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -48,6 +49,12 @@ class ErrorRates:
             if scores[-1] == math.inf:
                 raise InputError(f"a score among the {name} comparisons is infinite")
         self.genuine, self.impostor = genuine, impostor
+
+    def acquired_only(self) -> Self | None:
+        """Return the rates of the comparisons that were made, if there are some of each kind."""
+        rates = copy(self)
+        rates.genuine, rates.impostor = map(without_failures, (self.genuine, self.impostor))
+        return rates if len(rates.genuine) and len(rates.impostor) else None
 
     def fmr(self, threshold: float) -> float:
         """Return the share of impostor comparisons that match."""

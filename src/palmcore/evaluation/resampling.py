@@ -4,11 +4,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from palmcore.evaluation.labels import Indices
 from palmcore.evaluation.rates import ErrorRates, Values
 from palmcore.evaluation.scores import Mask, Scores
 
 CONFIDENCE = 0.95
-THRESHOLDS = 200  # from each of the two distributions, closest together in their tails
+# Resamples are read at this many genuine and impostor scores, closest together in the tails.
+GENUINE_THRESHOLDS, IMPOSTOR_THRESHOLDS = 1000, 200
+PALMS_A_STEP = 256
 
 
 class Resamples:
@@ -24,8 +27,8 @@ class Resamples:
 
     def share(self, hits: Mask, among: Mask) -> Values:
         """Return, for each resample, the share of the probes `among` that are `hits`."""
-        counts = [np.bincount(self._palm, chosen) for chosen in (hits & among, among)]
-        return self._ratio(np.column_stack(counts))[:, 0]
+        part, whole = (self.weights @ np.bincount(self._palm, m) for m in (hits & among, among))
+        return _ratio(part, whole)
 
     def curves(
         self, scores: Scores, rates: ErrorRates, fmrs: Iterable[float]
@@ -34,24 +37,33 @@ class Resamples:
         exact = np.array(
             [rates.eer_threshold, *map(rates.threshold_at, fmrs), np.inf], scores.dtype
         )
-        just_above = np.nextafter(_thinned(rates.impostor[::-1]), np.inf)
-        thresholds = np.unique(np.concatenate([_thinned(rates.genuine), just_above, exact]))
-        # The last threshold is infinite, so its column counts all of a palm's comparisons.
-        below = np.zeros((2, len(self._probes), len(thresholds)))
-        for palm, probes in enumerate(self._probes):
-            for block in scores.blocks(probes, once=False):
-                for side, mask in enumerate([block.genuine, block.impostor]):
-                    chosen = block.values[mask]
-                    chosen.sort()
-                    below[side, palm] += chosen.searchsorted(thresholds)
-        totals = below[1, :, -1:]
-        matches = np.hstack([totals - below[1], totals])
-        return self._ratio(matches)[:, :-1], self._ratio(below[0])
+        just_above = np.nextafter(_thinned(rates.impostor[::-1], IMPOSTOR_THRESHOLDS), np.inf)
+        genuine = _thinned(rates.genuine, GENUINE_THRESHOLDS)
+        thresholds = np.unique(np.concatenate([genuine, just_above, exact]))
+        below = np.zeros((2, len(self.weights), len(thresholds)))
+        for start in range(0, len(self._probes), PALMS_A_STEP):
+            some = slice(start, start + PALMS_A_STEP)
+            below += self.weights[:, some] @ _counts_below(scores, self._probes[some], thresholds)
+        # The last threshold is infinite, so its column counts every comparison.
+        (misses, rejections), (mated, unmated) = below, below[..., -1:]
+        return _ratio(unmated - rejections, unmated), _ratio(misses, mated)
 
-    def _ratio(self, counts: Values) -> Values:
-        sums = self.weights @ counts
-        with np.errstate(invalid="ignore"):
-            return np.asarray(sums / sums[:, -1:])
+
+def _counts_below(scores: Scores, palms: list[Indices], thresholds: Values) -> Values:
+    """Count each palm's genuine scores, and its impostor scores, below each threshold."""
+    counts = np.zeros((2, len(palms), len(thresholds)))
+    for palm, probes in enumerate(palms):
+        for block in scores.blocks(probes, once=False):
+            for side, mask in enumerate([block.genuine, block.impostor]):
+                chosen = block.values[mask]
+                chosen.sort()
+                counts[side, palm] += chosen.searchsorted(thresholds)
+    return counts
+
+
+def _ratio(part: Values, whole: Values) -> Values:
+    with np.errstate(invalid="ignore"):
+        return np.asarray(part / whole)
 
 
 def equal_error_rates(fmr: Values, fnmr: Values) -> Values:
@@ -63,7 +75,7 @@ def equal_error_rates(fmr: Values, fnmr: Values) -> Values:
 
 
 def non_match_rates(fmr: Values, fnmr: Values, target: float) -> Values:
-    return fnmr[np.arange(len(fmr)), np.argmax(fmr <= target, axis=1)]
+    return np.asarray(fnmr[np.arange(len(fmr)), np.argmax(fmr <= target, axis=1)])
 
 
 def interval(values: Values) -> tuple[float, float] | None:
@@ -75,7 +87,7 @@ def interval(values: Values) -> tuple[float, float] | None:
     return low, high
 
 
-def _thinned(scores: Values) -> Values:
-    if len(scores) <= THRESHOLDS:
+def _thinned(scores: Values, count: int) -> Values:
+    if len(scores) <= count:
         return scores
-    return scores[np.geomspace(1, len(scores), THRESHOLDS).round().astype(np.intp) - 1]
+    return scores[np.geomspace(1, len(scores), count).round().astype(np.intp) - 1]

@@ -128,40 +128,39 @@ class Scores:
         ranks = np.sort(self.ranks()[self.mated])
         return ranks.searchsorted(np.arange(1, depth + 1), "right") / len(ranks)
 
-    def open_set_rates(self) -> ErrorRates:
+    def open_set_rates(self, *, acquired_only: bool = False) -> ErrorRates:
         """Return identification errors: the result's FMR is the FPIR, and its FNMR the FNIR."""
         if self.mated.all():
             raise InputError("no probe comes from a stranger: use an open-set protocol")
         ranks, best = self.best_of_identity()._standings
-        return ErrorRates.adopt(np.where(ranks == 1, best, FAILED)[self.mated], best[~self.mated])
+        mates, strangers = self.mated, ~self.mated
+        if acquired_only:
+            mates, strangers = np.isfinite(ranks), strangers & (best > FAILED)
+        return ErrorRates.adopt(np.where(ranks == 1, best, FAILED)[mates], best[strangers])
 
-    @cached_property
-    def scored(self) -> tuple[Mask, Mask]:
-        """Which probes, and which references, have any score at all."""
+    def hardest(self, count: int, *, genuine: bool) -> list[tuple[int, int, float]]:
+        """Return (row, column, score) of the lowest genuine or the highest impostor scores.
+
+        Each probe gives at most one, so that a single bad image cannot fill the list.
+        """
+        sign = -1 if genuine else 1
+        found: list[tuple[float, int, int]] = []
+        for block in self.blocks():
+            among = (block.genuine if genuine else block.impostor) & (block.values > FAILED)
+            hardness = np.where(among, sign * block.values, FAILED)
+            worst = hardness.max(1), block.probes, hardness.argmax(1)
+            found += zip(*(each.tolist() for each in worst), strict=True)
+        found.sort(key=lambda pair: -pair[0])
+        return [(row, column, sign * by) for by, row, column in found[:count] if by > FAILED]
+
+    def acquired(self) -> Mask:
+        """Return, for each probe and then each reference, whether it has any score at all."""
         probes, references = [], np.zeros(self.matrix.shape[1], np.bool_)
         for _, values in self._rows():
             made = values > FAILED
             probes.append(made.any(1))
             references |= made.any(0)
-        return np.concatenate(probes), references
-
-    def acquired(self) -> "Scores":
-        """Return the scores without the probes and references that failed to acquire."""
-        rows, columns = self.scored
-        if self.within_one_set:
-            rows = columns = rows | columns
-        if rows.all() and columns.all():
-            return self
-        if not rows.any():
-            raise InputError("no comparison has a score")
-        kept = Scores(
-            self.matrix[np.ix_(rows, columns)],
-            self.probe_labels[rows],
-            None if self.within_one_set else self.reference_labels[columns],
-            distances=self.distances,
-        )
-        kept.mated &= self.mated[rows]
-        return kept
+        return np.concatenate(probes if self.within_one_set else [*probes, references])
 
     def _rows(self, probes: Indices | None = None) -> Iterator[tuple[Indices, Values]]:
         step = max(1, BLOCK // self.matrix.shape[1])
