@@ -1,0 +1,99 @@
+#include "dense/distances.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <vector>
+
+#include "base/buffer.hpp"
+#include "base/parallel.hpp"
+#include "dense/blocks.hpp"
+
+namespace palmcore::dense {
+namespace {
+
+using std::size_t;
+
+template <class T>
+std::vector<T> squared_norms(const Source<T>& rows) {
+  std::vector<T> norms(rows.rows);
+  const size_t group = std::min<size_t>(16, rows.rows);
+  parallel_for(rows.rows, round_up((1 << 17) / rows.cols + 1, 16), [&](size_t begin, size_t end) {
+    const Buffer<T> scratch(group * rows.cols);
+    for (size_t row = begin; row < end; row += group) {
+      const auto block = in_rows(rows.row_range(row, std::min(group, end - row)), scratch.data());
+      for (size_t i = 0; i < block.rows; ++i)
+        norms[row + i] = squared_norm(&block(i, 0), rows.cols);
+    }
+  });
+  return norms;
+}
+
+}  // namespace
+
+template <class T>
+T squared_norm(const T* row, size_t count) {
+  const T norm = kernels_for<T>(active_block_kernels()).sum_of_squares(row, count);
+  if (!(norm < std::numeric_limits<T>::max() / 8)) throw NotFinite{};
+  return norm;
+}
+
+template <class T>
+std::vector<T> central_point(const Source<T>& rows) {
+  const size_t samples = std::min<size_t>(rows.rows, 64);
+  std::vector<T> point(rows.cols), scratch(rows.cols);
+  for (size_t i = 0; i < samples; ++i) {
+    const T* row = in_rows(rows.row_range(i * rows.rows / samples, 1), scratch.data()).data;
+    const T share = 1 / T(i + 1);
+    for (size_t j = 0; j < rows.cols; ++j) point[j] += (row[j] - point[j]) * share;
+  }
+  return point;
+}
+
+template <class T>
+void squared_distances(const Source<T>& a, const Source<T>& b, const T* weights, T scale, Part part,
+                       T* out, const Finish<T>& finish) {
+  const auto direct = kernels_for<T>(active_multiply_kernels()).distances;
+  if (a.rows <= kFewRows) {
+    return row_by_row<T>(
+        a, b, out,
+        [&](T* values, size_t row, size_t col, size_t count) {
+          require_finite(values, row, col, count);
+          finish(values, row, col, count);
+        },
+        [&](const T* row, MatrixView<const T> others, T* to) { direct(row, others, weights, to); });
+  }
+
+  const auto origin = central_point(b);
+  const auto left = a.adjusted(origin.data(), weights), right = b.adjusted(origin.data(), weights);
+  const bool same = part == Part::lower_triangle;
+  const auto right_norms = squared_norms(right),
+             left_norms = same ? right_norms : squared_norms(left);
+  const auto from_products = kernels_for<T>(active_distance_kernels()).from_products;
+  // What stays has lost at most 6 bits to cancellation in float, and 14 in double.
+  constexpr T kRatio = sizeof(T) == 4 ? T(1) / 64 : T(1) / 16384;
+  inner_products<T>(left, right, part, out, [&](T* values, size_t row, size_t col, size_t count) {
+    const bool on_diagonal = same && row < col + count;
+    if (on_diagonal) values[row - col] = 0;
+    const size_t others = on_diagonal ? row - col : count;
+    if (from_products(values, others, left_norms[row], &right_norms[col], kRatio, scale * kRatio)) {
+      const Buffer<T> scratch(2 * a.cols);
+      const T* own = in_rows(a.row_range(row, 1), scratch.data()).data;
+      for (size_t j = 0; j < others; ++j) {
+        if (values[j] >= 0) continue;
+        direct(own, in_rows(b.row_range(col + j, 1), &scratch[a.cols]), weights, values + j);
+      }
+      check_interrupt();
+    }
+    finish(values, row, col, count);
+  });
+}
+
+#define PALMCORE_INSTANTIATE(T)                                                              \
+  template T squared_norm(const T*, size_t);                                                 \
+  template std::vector<T> central_point(const Source<T>&);                                   \
+  template void squared_distances(const Source<T>&, const Source<T>&, const T*, T, Part, T*, \
+                                  const Finish<T>&);
+PALMCORE_INSTANTIATE(float)
+PALMCORE_INSTANTIATE(double)
+
+}  // namespace palmcore::dense

@@ -1,0 +1,53 @@
+// The matrix product kernels.
+#pragma once
+
+#include <cstdint>
+
+#include "base/isa.hpp"
+#include "base/view.hpp"
+
+namespace palmcore {
+namespace dense {
+
+// Two 16-bit integers that neighbour in a row. Their products run at twice the speed of float's.
+using Pair = std::int32_t;
+
+// Rows that the kernels multiply at a time.
+inline constexpr std::size_t kRowGroup = 6;
+
+// A right-hand factor, cut into panels of `panel_width` columns and padded to whole vectors.
+template <class T>
+struct Panels {
+  const T* data;
+  std::size_t cols;
+  std::size_t row_stride, panel_stride;
+};
+
+template <class T, class Out = T>
+struct MultiplyKernels {
+  std::size_t lanes, panel_width;
+  // out = left * right, or out += that. The left factor's rows must be contiguous.
+  void (*multiply)(MatrixView<const T> left, Panels<T> right, Out* out, std::size_t stride,
+                   bool add);
+};
+
+// Sums between one row and each of many, which need no rearranging.
+template <class T>
+struct RowKernels : MultiplyKernels<T> {
+  void (*dots)(const T* row, MatrixView<const T> others, T* out);
+  // Each difference is multiplied by its weight, unless `weights` is null, and then squared.
+  void (*distances)(const T* row, MatrixView<const T> others, const T* weights, T* out);
+};
+
+struct MultiplyTable {
+  RowKernels<float> float32;
+  RowKernels<double> float64;
+  MultiplyKernels<Pair, float> pairs;  // Each sum must fit 32 bits.
+  std::size_t cache_bytes;             // Of panels that stay in this kind of processor's L2 cache.
+};
+
+}  // namespace dense
+
+PALMCORE_KERNEL_TABLE(dense::MultiplyTable, multiply_kernels)
+
+}  // namespace palmcore

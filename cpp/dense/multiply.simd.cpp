@@ -1,0 +1,182 @@
+#include "dense/multiply.hpp"
+
+#include "dense/lanes.hpp"
+
+namespace palmcore::PALMCORE_ISA {
+namespace {
+
+using dense::kRowGroup;
+using dense::Pair;
+using dense::Panels;
+
+constexpr int kPanelVectors = kVectorRegisters / 8;
+
+template <class V>
+PALMCORE_INLINE V multiply_add(V a, V b, V sum) {
+  return a * b + sum;
+}
+
+PALMCORE_INLINE Vec<Pair> multiply_add(Vec<Pair> a, Vec<Pair> b, Vec<Pair> sum) {
+#if defined(__AVX512VNNI__)
+  // With the intrinsic, GCC 12 copies every sum to another register and back.
+  __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  return sum;
+#elif defined(__AVX512F__)
+  return sum + Vec<Pair>(_mm512_madd_epi16(__m512i(a), __m512i(b)));
+#elif defined(__AVX2__)
+  return sum + Vec<Pair>(_mm256_madd_epi16(__m256i(a), __m256i(b)));
+#elif defined(__x86_64__)
+  return sum + Vec<Pair>(_mm_madd_epi16(__m128i(a), __m128i(b)));
+#elif defined(__aarch64__)
+  const auto x = int16x8_t(a), y = int16x8_t(b);
+  return sum +
+         Vec<Pair>(vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y)));
+#else
+  return sum + (a >> 16) * (b >> 16) + (a << 16 >> 16) * (b << 16 >> 16);
+#endif
+}
+
+template <class T, class Out>
+struct Tile {
+  const T* left;
+  std::ptrdiff_t left_stride;
+  const T* right;
+  size_t right_stride, depth, cols;
+  Out* out;
+  size_t stride;
+  bool add;
+};
+
+// Keeps Rows x Vectors sums in registers for the whole depth.
+template <int Rows, int Vectors, class T, class Out>
+void multiply_tile(const Tile<T, Out>& tile) {
+  Vec<T> sums[Rows][Vectors];
+#pragma GCC unroll 6
+  for (int i = 0; i < Rows; ++i) {
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) {
+      sums[i][v] = Vec<T>{};
+      __builtin_prefetch(tile.out + i * tile.stride + v * kLanes<T>, 1);
+    }
+  }
+  const T* right = tile.right;
+#pragma GCC unroll 2
+  for (size_t k = 0; k < tile.depth; ++k, right += tile.right_stride) {
+    Vec<T> row[Vectors];
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) row[v] = load(right + v * kLanes<T>);
+#pragma GCC unroll 6
+    for (int i = 0; i < Rows; ++i) {
+      T value;  // Copied because pairs are written as 16-bit integers.
+      __builtin_memcpy(&value, tile.left + i * tile.left_stride + k, sizeof value);
+      const auto factor = splat(value);
+#pragma GCC unroll 4
+      for (int v = 0; v < Vectors; ++v) sums[i][v] = multiply_add(factor, row[v], sums[i][v]);
+    }
+  }
+  Out* const out = tile.out;
+  const size_t stride = tile.stride;
+  const bool add = tile.add;
+  const size_t last = tile.cols - (Vectors - 1) * kLanes<T>;
+#pragma GCC unroll 6
+  for (int i = 0; i < Rows; ++i) {
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) {
+      Out* to = out + i * stride + v * kLanes<T>;
+      const size_t lanes = v + 1 < Vectors ? kLanes<T> : last;
+      const auto sum = __builtin_convertvector(sums[i][v], Vec<Out>);
+      store_first(to, add ? sum + load_first(to, lanes) : sum, lanes);
+    }
+  }
+}
+
+template <int Rows, int Vectors, class T, class Out>
+PALMCORE_INLINE void multiply_smallest(const Tile<T, Out>& tile, size_t rows) {
+  if constexpr (Rows > 1) {
+    if (rows < Rows) return multiply_smallest<Rows - 1, Vectors>(tile, rows);
+  }
+  multiply_tile<Rows, Vectors>(tile);
+}
+
+template <int Vectors, class T, class Out>
+PALMCORE_INLINE void multiply_narrowest(const Tile<T, Out>& tile, size_t rows) {
+  if constexpr (Vectors > 1) {
+    if (tile.cols <= (Vectors - 1) * kLanes<T>) return multiply_narrowest<Vectors - 1>(tile, rows);
+  }
+  multiply_smallest<kRowGroup, Vectors>(tile, rows);
+}
+
+template <class T, class Out>
+void multiply(MatrixView<const T> left, Panels<T> right, Out* out, size_t stride, bool add) {
+  constexpr size_t kWidth = kPanelVectors * kLanes<T>;
+  for (size_t row = 0; row < left.rows; row += kRowGroup) {
+    for (size_t col = 0; col < right.cols; col += kWidth) {
+      const Tile<T, Out> tile{&left(row, 0),
+                              left.row_stride,
+                              right.data + col / kWidth * right.panel_stride,
+                              right.row_stride,
+                              left.cols,
+                              min(kWidth, right.cols - col),
+                              out + row * stride + col,
+                              stride,
+                              add};
+      multiply_narrowest<kPanelVectors>(tile, left.rows - row);
+    }
+  }
+}
+
+// out[i] = the sum of term(others[i], start, lanes). Four rows share the term's other loads.
+template <class T, class Term>
+PALMCORE_INLINE void sum_with_each(MatrixView<const T> others, T* out, Term term) {
+  size_t i = 0;
+  for (; i + 4 <= others.rows; i += 4) {
+    const T* first = &others(i, 0);
+    Vec<T> sums[4] = {};
+    for_vectors<T>(others.cols, [&](size_t at, size_t lanes) PALMCORE_LAMBDA {
+#pragma GCC unroll 4
+      for (int r = 0; r < 4; ++r) sums[r] += term(first + r * others.row_stride, at, lanes);
+    });
+#pragma GCC unroll 4
+    for (int r = 0; r < 4; ++r) out[i + r] = sum_lanes<T>(sums[r]);
+  }
+  for (; i < others.rows; ++i) {
+    Vec<T> sum{};  // One chain as above, so that equal rows get equal sums wherever they stand.
+    for_vectors<T>(others.cols, [&](size_t at, size_t lanes)
+                                    PALMCORE_LAMBDA { sum += term(&others(i, 0), at, lanes); });
+    out[i] = sum_lanes<T>(sum);
+  }
+}
+
+template <class T>
+void dots(const T* row, MatrixView<const T> others, T* out) {
+  sum_with_each(others, out, [&](const T* other, size_t at, size_t lanes) PALMCORE_LAMBDA {
+    return load_first(row + at, lanes) * load_first(other + at, lanes);
+  });
+}
+
+template <class T>
+void distances(const T* row, MatrixView<const T> others, const T* weights, T* out) {
+  const auto run = [&](auto weigh) PALMCORE_LAMBDA {
+    sum_with_each(others, out, [&](const T* other, size_t at, size_t lanes) PALMCORE_LAMBDA {
+      const auto gap =
+          weigh(load_first(row + at, lanes) - load_first(other + at, lanes), at, lanes);
+      return gap * gap;
+    });
+  };
+  if (!weights) return run([](Vec<T> gap, size_t, size_t) PALMCORE_LAMBDA { return gap; });
+  run([&](Vec<T> gap, size_t at, size_t lanes)
+          PALMCORE_LAMBDA { return gap * load_first(weights + at, lanes); });
+}
+
+template <class T, class Out = T>
+constexpr dense::MultiplyKernels<T, Out> kMultiply = {kLanes<T>, kPanelVectors * kLanes<T>,
+                                                      multiply<T, Out>};
+
+}  // namespace
+
+const dense::MultiplyTable multiply_kernels = {{kMultiply<float>, dots<float>, distances<float>},
+                                               {kMultiply<double>, dots<double>, distances<double>},
+                                               kMultiply<Pair, float>,
+                                               kVectorBytes == 64 ? 512 << 10 : 256 << 10};
+
+}  // namespace palmcore::PALMCORE_ISA

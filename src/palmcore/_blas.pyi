@@ -1,0 +1,2 @@
+FLOAT32: object
+FLOAT64: object
