@@ -10,6 +10,7 @@ HANDS = {"l": "left", "left": "left", "r": "right", "right": "right"}
 HALVES = {
     **dict.fromkeys(["train", "training", "gallery", "enrol", "enroll", "enrolled", "first"], 1),
     **dict.fromkeys(["test", "testing", "probe", "probes", "query", "second"], 2),
+    **dict.fromkeys(["val", "valid", "validation"], 2),
 }
 _SUFFIXES = tuple(IMAGE_SUFFIXES)
 _NUMBERS = re.compile(r"([0-9]{1,30})")

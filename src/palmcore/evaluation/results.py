@@ -11,6 +11,7 @@ from palmcore.evaluation.acquisition import Failure
 from palmcore.evaluation.metrics import Metrics
 from palmcore.evaluation.protocols import Protocol
 from palmcore.evaluation.scores import Scores
+from palmcore.evaluation.scoring import classified_probes
 
 Table = tuple[list[str], list[list[str]]]
 
@@ -121,8 +122,12 @@ class Evaluation:
         if self.protocol is None:
             return list(range(rows)), list(range(columns))
         split = self.protocol.splits[repeat]
+        scores = result.scores[repeat]
+        probes = split.probes
+        if scores.one_column_a_palm:
+            probes = classified_probes(split, self.protocol.labels)
         references = split.references.tolist() if len(split.references) == columns else None
-        return split.probes.tolist(), references
+        return probes.tolist(), references
 
     def image_name(self, index: int) -> str:
         if self.dataset is None:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from palmcore.errors import InputError
 from palmcore.evaluation.acquisition import Crops
 from palmcore.evaluation.labels import Indices, palm_codes, positions
-from palmcore.evaluation.protocols import Protocol
+from palmcore.evaluation.protocols import Protocol, Split
 from palmcore.evaluation.rates import Values
 from palmcore.evaluation.scores import Mask, Scores
 from palmcore.ops.checks import fits_in_memory, one_of, real_array
@@ -80,32 +80,39 @@ def classifier_scores(
 
     For all pairs there is no training set, so each fold of images is probed against the others.
     """
-    results = []
-    for index, split in enumerate(protocol.splits):
-        palms, codes = palm_codes(protocol.labels[split.references])
-        matrix = _unscored(len(split.probes), len(palms), np.float64)
-        folds = positions(codes) % FOLDS if split.all_pairs else np.zeros(len(split.probes), int)
-        for fold in range(folds.max() + 1):
-            step = _part(_part(advance, index, len(protocol.splits)), fold, folds.max() + 1)
-            step(0, len(split.probes))
-            training = crops.acquired[split.references] & (
-                folds != fold if split.all_pairs else True
+    labels, results, done = protocol.labels, [], 0
+    total = sum(int(crops.acquired[classified_probes(s, labels)].sum()) for s in protocol.splits)
+    advance(done, total)
+    for split in protocol.splits:
+        palms, codes = palm_codes(labels[split.references])
+        if not len(probes := classified_probes(split, labels)):
+            raise InputError(
+                "a recipe needs a palm with two images, to enrol one and probe the other"
             )
+        matrix = _unscored(len(probes), len(palms), np.float64)
+        folds = positions(labels[probes]) % (FOLDS if split.all_pairs else 1)
+        for fold in np.unique(folds):
+            held_out = np.isin(split.references, probes[folds == fold])
+            training = crops.acquired[split.references] & ~held_out
             if len(np.unique(codes[training])) < 2:
-                raise InputError(
-                    "a recipe needs enrolled images of two palms, apart from its probes"
-                )
+                raise InputError("a recipe needs enrolled images of at least two palms")
             fitted = _fit(model, crops.images[split.references[training]], codes[training])
-            rows = np.flatnonzero((folds == fold) & crops.acquired[split.probes])
+            rows = np.flatnonzero((folds == fold) & crops.acquired[probes])
             for start in range(0, len(rows), PROBES_A_STEP):
                 some = rows[start : start + PROBES_A_STEP]
-                scores = _class_scores(fitted, crops.images[split.probes[some]])
+                scores = _class_scores(fitted, crops.images[probes[some]])
                 matrix[np.ix_(some, fitted.classes_)] = scores
-                step((start + len(some)) * len(split.probes) // len(rows), len(split.probes))
-        results.append(Scores(matrix, protocol.labels[split.probes], palms))
-        if split.all_pairs:
-            results[-1].mated = np.bincount(codes)[codes] > 1
+                advance(done := done + len(some), total)
+        results.append(Scores(matrix, labels[probes], palms))
     return results
+
+
+def classified_probes(split: Split, labels: Values) -> Indices:
+    """Return a classifier's probes. In all pairs, a palm's only image is just enrolled."""
+    if not split.all_pairs:
+        return split.probes
+    _, codes = palm_codes(labels[split.probes])
+    return np.asarray(split.probes[np.bincount(codes)[codes] > 1])
 
 
 def _fit(model: Any, images: Values, codes: Indices) -> Any:
