@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 from sklearn.svm import SVC
 
 from palmcore.errors import InputError
@@ -50,40 +51,43 @@ class SVM(Classifier):
             machine = SVC(C=C, kernel="precomputed", tol=tol)
             machine.fit(kernel_matrix(scaled, gamma=self.gamma_), members)
 
-        # Each support vector's weight for its own class against every other, grouped by class.
-        sign = -1 if classes == 2 else 1  # SVC turns a lone pair round.
-        owners = members[machine.support_][:, None]
-        rivals = np.arange(classes - 1) + (np.arange(classes - 1) >= owners)
-        self.weights_ = np.zeros((len(owners), classes))
-        np.put_along_axis(self.weights_, rivals, np.abs(machine.dual_coef_.T), axis=1)
-        self.bounds_ = np.concatenate([[0], np.cumsum(machine.n_support_)])
-        self.intercepts_ = np.zeros((classes, classes))
-        self.intercepts_[np.triu_indices(classes, 1)] = sign * machine.intercept_
         self.support_vectors_ = scaled[machine.support_]
+        self.weights_, self.intercepts_ = _pairwise_machines(machine, members[machine.support_])
+        # +1 for the first class of each pair and -1 for the second.
+        sides = np.concatenate(np.triu_indices(classes, 1))
+        pairs = np.tile(np.arange(len(self.intercepts_)), 2)
+        self.sides_ = csr_array((np.repeat([1.0, -1.0], len(pairs) // 2), (sides, pairs)))
         return self
 
     def class_scores(self, X: ArrayLike) -> Array:
-        require_fitted(self, "support_vectors_")
+        require_fitted(self, "sides_")
         probes, classes = checked_rows(self, X, fitting=False), len(self.classes_)
         scores = np.empty((len(probes), classes))
-        step = max(1, _BLOCK // max(classes**2, len(self.weights_)))
+        step = max(8, _BLOCK // max(self.weights_.shape))
         for start in range(0, len(probes), step):
             scaled = self._scaled(probes[start : start + step])
             kernel = kernel_matrix(scaled, self.support_vectors_, gamma=self.gamma_)
-            scores[start : start + step] = self._vote(kernel)
+            margins = self.weights_ @ kernel.T
+            margins += self.intercepts_[:, None]
+            lead = (self.sides_ @ margins).T
+            # Class i is second in i pairs, and takes each of those votes unless the first does.
+            votes = (self.sides_ @ np.greater_equal(margins, 0, out=margins)).T + np.arange(classes)
+            scores[start : start + step] = votes + lead / (3 * (np.abs(lead) + 1))
         return scores
 
     def _scaled(self, rows: Array) -> Array:
         require_finite(X=rows)
         return np.asarray((rows - self.mean_) / self.scale_, np.float64)
 
-    def _vote(self, kernel: Array) -> Array:
-        classes = len(self.classes_)
-        support = np.empty((len(kernel), classes, classes))
-        for own in range(classes):
-            part = slice(*self.bounds_[own : own + 2])
-            np.matmul(kernel[:, part], self.weights_[part], out=support[:, own])
-        support += self.intercepts_
-        margins = support - support.transpose(0, 2, 1)
-        lead = margins.sum(axis=2)
-        return np.asarray(np.count_nonzero(margins > 0, axis=2) + lead / (3 * (np.abs(lead) + 1)))
+
+def _pairwise_machines(machine: SVC, owners: Array) -> tuple[csr_array, Array]:
+    """Unpack libsvm's layout into a row of support vector weights for each pair of classes."""
+    classes = len(machine.classes_)
+    sign = -1 if classes == 2 else 1  # SVC turns a lone pair round.
+    rivals, vectors = np.nonzero(machine.dual_coef_)
+    weights, own = sign * machine.dual_coef_[rivals, vectors], owners[vectors]
+    rivals += rivals >= own
+    first, second = np.minimum(own, rivals), np.maximum(own, rivals)
+    pairs = first * (2 * classes - first - 3) // 2 + second - 1
+    shape = len(machine.intercept_), len(owners)
+    return csr_array((weights, (pairs, vectors)), shape), sign * machine.intercept_
