@@ -21,6 +21,11 @@ double mean_of(const double* values, size_t count) {
 }
 
 template <class T>
+__attribute__((always_inline)) inline void prefetch(const T* values, size_t count) {
+  for (size_t i = 0; i < count; i += 64 / sizeof(T)) __builtin_prefetch(values + i, 0, 2);
+}
+
+template <class T>
 void symmetric_row_means(const T* lower, size_t size, double* means) {
   const auto add_up = kernels_for<T>(active_block_kernels()).add_up;
   const size_t band = std::max<size_t>(512, size / 32), bands = (size - 1) / band + 1;
@@ -80,7 +85,12 @@ void complete_symmetric(T* matrix, size_t size, double* means) {
     for (size_t band = begin; band < end; ++band) {
       const size_t top = (bands - 1 - band) * kHeight, bottom = std::min(top + kHeight, size);
       for (size_t col = 0; col <= top; col += kWidth) {
-        for (size_t row = top; means && row < bottom; ++row) {
+        for (size_t row = top; row < bottom; ++row) {
+          if (col + 2 * kWidth <= top) {  // The hardware does not foresee such short runs.
+            prefetch(matrix + row * size + col + kWidth, kWidth);
+            prefetch(matrix + (col + kWidth + row - top) * size + top, bottom - top);
+          }
+          if (!means) continue;
           kernels.subtract(matrix + row * size + col, std::min(kWidth, row + 1 - col), shares[row],
                            &shares[col]);
         }

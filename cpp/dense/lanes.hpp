@@ -59,6 +59,13 @@ PALMCORE_INLINE void for_vectors(size_t count, Body body) {
   if (start < count) body(start, count - start);
 }
 
+// Asks for base[offset] in the L2 cache. It may lie outside the array.
+template <class T>
+PALMCORE_INLINE void prefetch(const T* base, std::ptrdiff_t offset) {
+  __builtin_prefetch(reinterpret_cast<const void*>(std::uintptr_t(base) + offset * sizeof(T)), 0,
+                     2);
+}
+
 #define PALMCORE_LAMBDA __attribute__((always_inline))
 
 // Sums term(start, lanes) in several chains, which hides the latency of addition.
@@ -98,9 +105,18 @@ PALMCORE_INLINE Vec<T> load_widened(const In* from, size_t count) {
   if constexpr (sizeof(In) == sizeof(T)) {
     return load_first(from, count);
   } else {
-    Vec<T> vector{};
-    for (size_t lane = 0; lane < count; ++lane) vector[lane] = from[lane];
-    return vector;
+    Vec<In, kVectorBytes / 2> half;
+    if (count == kLanes<T>) {
+      __builtin_memcpy(&half, from, sizeof half);
+    } else {
+      const auto whole = load_first(from, count);
+      __builtin_memcpy(&half, &whole, sizeof half);
+    }
+#if defined(__AVX512F__)
+    return _mm512_maskz_cvtps_pd(0xff, half);  // GCC 12 would convert it in two halves.
+#else
+    return __builtin_convertvector(half, Vec<T>);
+#endif
   }
 }
 

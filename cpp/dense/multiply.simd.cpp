@@ -45,6 +45,7 @@ struct Tile {
   Out* out;
   size_t stride;
   bool add;
+  bool fetch_ahead;  // The next rows of a long left factor, which would stall a narrow product.
 };
 
 // Keeps Rows x Vectors sums in registers for the whole depth.
@@ -60,11 +61,11 @@ void multiply_tile(const Tile<T, Out>& tile) {
     }
   }
   const T* right = tile.right;
-#pragma GCC unroll 2
-  for (size_t k = 0; k < tile.depth; ++k, right += tile.right_stride) {
+  const auto step = [&](size_t k) PALMCORE_LAMBDA {
     Vec<T> row[Vectors];
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) row[v] = load(right + v * kLanes<T>);
+    right += tile.right_stride;
 #pragma GCC unroll 6
     for (int i = 0; i < Rows; ++i) {
       T value;  // Copied because pairs are written as 16-bit integers.
@@ -73,7 +74,19 @@ void multiply_tile(const Tile<T, Out>& tile) {
 #pragma GCC unroll 4
       for (int v = 0; v < Vectors; ++v) sums[i][v] = multiply_add(factor, row[v], sums[i][v]);
     }
+  };
+  size_t k = 0;
+  if (Rows == kRowGroup && tile.fetch_ahead) {
+    constexpr size_t kLine = 64 / sizeof(T);
+    for (; k + kLine <= tile.depth; k += kLine) {
+#pragma GCC unroll 6
+      for (int i = 0; i < Rows; ++i) prefetch(tile.left, (Rows + i) * tile.left_stride + k);
+#pragma GCC unroll 2
+      for (size_t j = 0; j < kLine; ++j) step(k + j);
+    }
   }
+#pragma GCC unroll 2
+  for (; k < tile.depth; ++k) step(k);
   Out* const out = tile.out;
   const size_t stride = tile.stride;
   const bool add = tile.add;
@@ -119,7 +132,8 @@ void multiply(MatrixView<const T> left, Panels<T> right, Out* out, size_t stride
                               min(kWidth, right.cols - col),
                               out + row * stride + col,
                               stride,
-                              add};
+                              add,
+                              col == 0 && left.cols >= 512};
       multiply_narrowest<kPanelVectors>(tile, left.rows - row);
     }
   }

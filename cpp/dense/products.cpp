@@ -24,8 +24,14 @@ struct Tiling {
   size_t height, width, slab;
 };
 
-Tiling choose_tiling(size_t rows, size_t cols, size_t depth, size_t panel_width, size_t capacity) {
-  const size_t slab = even_piece(depth, std::clamp<size_t>(capacity / 2 / cols, 320, 2048), 16);
+template <class T>
+Tiling choose_tiling(size_t rows, const Source<T>& right, size_t panel_width, size_t capacity) {
+  const size_t cols = right.rows, depth = right.cols;
+  // With few rows the time goes to reading the right factor, so follow its layout in memory.
+  const bool shallow = rows <= 2 * kStripRows && right.row_stride == 1;
+  if (shallow) capacity /= 2;
+  const size_t slab =
+      even_piece(depth, std::clamp<size_t>(capacity / 2 / cols, shallow ? 32 : 320, 2048), 16);
   size_t width = even_piece(cols, std::max(capacity / slab, panel_width), panel_width);
   size_t height = even_piece(rows, 1536, kStripRows);
   // Smaller tiles pack the same values more often, so split only as far as the threads need.
@@ -50,11 +56,17 @@ template <class T>
 Panels<T> pack(const Source<T>& rows, T* to) {
   const auto& kernels = kernels_for<T>(active_multiply_kernels());
   const size_t width = std::min(kernels.panel_width, round_up(rows.rows, kernels.lanes));
-  for (size_t row = 0; row < rows.rows; row += width) {
-    const size_t count = std::min(width, rows.rows - row);
-    T* panel = to + row * rows.cols;
-    if (count % kernels.lanes) std::fill_n(panel, width * rows.cols, T(0));
-    load(rows.row_range(row, count).transposed(), panel, width);
+  if (rows.rows % kernels.lanes) {
+    std::fill_n(to + rows.rows / width * width * rows.cols, width * rows.cols, T(0));
+  }
+  // Where a panel's rows are contiguous, filling a few in every panel reads memory in long runs.
+  const size_t step = rows.row_stride == 1 && rows.rows > width ? 8 : rows.cols;
+  for (size_t col = 0; col < rows.cols; col += step) {
+    for (size_t row = 0; row < rows.rows; row += width) {
+      const auto part =
+          rows.block(row, std::min(width, rows.rows - row), col, std::min(step, rows.cols - col));
+      load(part.transposed(), to + row * rows.cols + col * width, width);
+    }
   }
   return {to, rows.rows, width, width * rows.cols};
 }
@@ -96,8 +108,7 @@ void inner_products(const Source<T>& a, const Source<T>& b, Part part, T* out,
     return row_by_row<T>(a, b, out, finish, kernels.dots);
 
   const size_t depth = a.cols;
-  const auto tiling =
-      choose_tiling(a.rows, b.rows, depth, kernels.panel_width, table.cache_bytes / sizeof(T));
+  const auto tiling = choose_tiling(a.rows, b, kernels.panel_width, table.cache_bytes / sizeof(T));
   const size_t across = (b.rows - 1) / tiling.width + 1, down = (a.rows - 1) / tiling.height + 1;
   const bool lower = part == Part::lower_triangle;
   parallel_for(down * across, 1, [&](size_t task, size_t) {

@@ -24,7 +24,7 @@ def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("shape", [(200, 30), (30, 200), (600, 700)])
+@pytest.mark.parametrize("shape", [(200, 30), (30, 200), (600, 700), (1000, 1001), (1001, 1000)])
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 1e-3), (np.float64, 1e-7)])
 def test_pca_matches_scikit_learn(shape, dtype, tolerance):
     X, probes = ((sample(*shape, seed) + 10).astype(dtype) for seed in range(2))

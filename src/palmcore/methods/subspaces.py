@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from palmcore.errors import InputError
 from palmcore.methods.base import Transformer, checked_rows, require_fitted
 from palmcore.ops.checks import whole_number
-from palmcore.ops.eigen import Eigenpairs, largest_eigenpairs
-from palmcore.ops.kernels import FittedKernel, kernel_matrix
+from palmcore.ops.eigen import Eigenpairs, largest_eigenpairs, scatter_eigenpairs
+from palmcore.ops.kernels import FittedKernel
 from palmcore.ops.precision import Array, feature_rows, float_type, not_finite
-from palmcore.ops.products import column_moments, combine_rows, inner_products, scatter_matrix
+from palmcore.ops.products import column_moments, combine_rows, inner_products
 
 
 class PCA(Transformer):
@@ -56,16 +56,12 @@ class PCA(Transformer):
 
     def _fit(self, rows: Array) -> Array | None:
         """Return the projected rows if fitting gave them for free."""
-        count = _wanted(self.n_components, rows)
-        mean = column_moments(rows)[0].astype(float_type(rows))
+        count = min(_wanted(self.n_components, rows), rows.shape[1])
+        mean, variances = column_moments(rows)
+        mean, total = mean.astype(float_type(rows)), float(variances.sum()) * len(rows)
         wide = rows.shape[1] > len(rows)
-        matrix = (
-            kernel_matrix(rows, kernel="linear", center=True)
-            if wide
-            else scatter_matrix(rows, mean)
-        )
-        total = float(matrix.trace(dtype=np.float64))
-        values, vectors, images = _components(matrix, count, total)
+        pairs = scatter_eigenpairs(rows, mean, count, gram=wide)
+        values, vectors, images = _without_null(pairs, total)
         if wide:
             weights = _centred_weights(values, vectors)
             vectors = combine_rows(weights, rows, origin=mean)
@@ -124,8 +120,8 @@ class KernelPCA(Transformer):
             matrix = kernel.training_matrix()
         except FloatingPointError:
             raise not_finite(dtype, X=rows) from None
-        magnitude = abs(matrix.diagonal()).sum(dtype=np.float64) + kernel.cancelled()
-        values, vectors, images = _components(matrix, count, float(magnitude))
+        magnitude = float(abs(matrix.diagonal()).sum(dtype=np.float64)) + kernel.cancelled()
+        values, vectors, images = _without_null(largest_eigenpairs(matrix, count), magnitude)
         signs = _signs(vectors)
         vectors *= signs[:, None]
         self.kernel_, self.gamma_ = kernel, kernel.gamma
@@ -154,16 +150,15 @@ def _wanted(n_components: int | None, rows: Array) -> int:
     return most if n_components is None else min(whole_number(n_components, "n_components"), most)
 
 
-def _components(matrix: Array, count: int, magnitude: float) -> Eigenpairs:
+def _without_null(pairs: Eigenpairs, magnitude: float) -> Eigenpairs:
     """Return the eigenpairs that stand clear of the rounding of values that sum to `magnitude`."""
-    pairs = largest_eigenpairs(matrix, min(count, len(matrix)))
-    limits = np.finfo(matrix.dtype)
+    limits = np.finfo(pairs.values.dtype)
     rounding = max(float(limits.eps), 2e-14)  # Long sums in float64 lose more than one unit.
     noise = rounding * (magnitude + 8 * float(pairs.values[0]))
     rank = np.count_nonzero(pairs.values > max(noise, float(limits.tiny / limits.eps)))
     if rank == 0:
         raise InputError(
-            f"the training rows have no principal component in {matrix.dtype}: they are all "
+            f"the training rows have no principal component in {limits.dtype}: they are all "
             "alike, or the kernel makes them so"
         )
     return Eigenpairs(*(part[:rank] for part in pairs))

@@ -1,20 +1,21 @@
 """The lowest wavelet subband of a crop, as in Ekinci and Aykut (2007)."""
 
 from functools import lru_cache
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pywt
 from numpy.typing import ArrayLike
 
 from palmcore.errors import InputError
-from palmcore.methods.base import Transformer, checked_images
+from palmcore.methods.base import checked_images
+from palmcore.methods.pixels import CropTransformer
 from palmcore.ops.checks import whole_number
 from palmcore.ops.precision import Array
 from palmcore.ops.separable import separable_transform
 
 
-class SeparableTransformer(Transformer):
+class SeparableTransformer(CropTransformer):
     """Turns (n, h, w) crops into rows, by one linear operator along each axis."""
 
     standardize: bool
@@ -34,11 +35,6 @@ class SeparableTransformer(Transformer):
         images = checked_images(self, X, fitting=False)
         result = separable_transform(images, self.left_, self.right_, standardize=self.standardize)
         return result.reshape(len(images), len(self.left_) * len(self.right_))
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
-        return tags
 
 
 class DWT(SeparableTransformer):

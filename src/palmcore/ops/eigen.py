@@ -1,5 +1,6 @@
 """The largest eigenvalues of a symmetric matrix."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -9,9 +10,9 @@ from numpy.typing import ArrayLike
 from palmcore._core import dense
 from palmcore.errors import InputError, TooLargeError
 from palmcore.ops.checks import fits_in_memory, whole_number
-from palmcore.ops.lanczos import BLOCK, Lanczos
+from palmcore.ops.lanczos import Lanczos, block_rows, product
 from palmcore.ops.precision import Array, core_for, float_type, not_finite, reference_rows
-from palmcore.ops.products import inner_products
+from palmcore.ops.products import combine_rows, inner_products, scatter_matrix
 from palmcore.ops.runtime import get_threads
 
 # The residual allowed, relative to each eigenvalue. Their own errors are near its square.
@@ -35,35 +36,64 @@ def largest_eigenpairs(matrix: ArrayLike, count: int) -> Eigenpairs:
     if matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"matrix must be square, but its shape is {matrix.shape}")
     count = whole_number(count, "count", 1, len(matrix))
+    dtype = float_type(matrix)
     try:
-        if pairs := _iterate(matrix, count):
+        if pairs := _iterate(lambda block: product(matrix, block.T).T, len(matrix), dtype, count):
             return pairs
         values, vectors = _decompose(matrix, count)
-        return Eigenpairs(values, vectors, inner_products(vectors, matrix))
+        return Eigenpairs(values, vectors, product(vectors, matrix))
     except FloatingPointError:
-        raise not_finite(float_type(matrix), matrix=matrix) from None
+        raise not_finite(dtype, matrix=matrix) from None
 
 
-def _iterate(matrix: Array, count: int) -> Eigenpairs | None:
+def scatter_eigenpairs(X: Array, mean: Array, count: int, *, gram: bool) -> Eigenpairs:
+    """Return the largest eigenpairs of `scatter_matrix`, forming it only where that is quicker."""
+    order, dtype = X.shape[0 if gram else 1], float_type(X)
+    matrix = cache(lambda: scatter_matrix(X, mean, gram=gram))
+    budget = order // 6  # Multiplying this many rows through X costs as much as the matrix does.
+
+    def multiply(block: Array) -> Array:
+        nonlocal budget
+        budget -= len(block)
+        if budget < -order // 6:
+            return inner_products(matrix(), block).T
+        if gram:
+            return inner_products(X, combine_rows(block, X, origin=mean), origin=mean).T
+        return combine_rows(inner_products(X, block, origin=mean).T, X, origin=mean)
+
+    try:
+        pairs = _first_size(count) <= budget and _iterate(multiply, order, dtype, count)
+    except FloatingPointError:
+        raise not_finite(dtype, X=X) from None
+    return pairs or largest_eigenpairs(matrix(), count)
+
+
+def _first_size(count: int) -> int:
+    """Return a basis size that suffices for a spectrum that decays as those of images do."""
+    return 2 * count + 136
+
+
+def _iterate(
+    multiply: Callable[[Array], Array], order: int, dtype: np.dtype[Any], count: int
+) -> Eigenpairs | None:
     """Return None where a full decomposition would be quicker or safer."""
-    dtype = float_type(matrix)
-    size = 3 * count + (7 if dtype.itemsize == 4 else 12) * BLOCK
-    most = len(matrix) * 3 // 4
-    if size > most * 3 // 4:
+    size, most, block = _first_size(count), order * 3 // 4, block_rows(dtype)
+    if size > order // 2:
         return None
-    lanczos = Lanczos(matrix)
+    lanczos = Lanczos(multiply, order, dtype)
     while size <= most:
+        fits_in_memory(2 * size * order * dtype.itemsize, f"finding {count:,} eigenvectors")
         lanczos.grow(size)
         values, weights = _decompose(lanczos.projection(), count)
         noise = np.finfo(dtype).eps * lanczos.norm
         settled = lanczos.residuals(weights) <= _TOLERANCE[dtype.itemsize] * abs(values) + noise
         if settled.all():
             # A block finds no more copies of one eigenvalue than it has rows.
-            first, last = values[:-BLOCK], values[BLOCK - 1 : -1]
+            first, last = values[:-block], values[block - 1 : -1]
             if np.any((first - last <= 1e-3 * last) & (last - values[-1] > 16 * noise)):
                 return None
             return Eigenpairs(values, *lanczos.vectors_and_images(values, weights))
-        size = lanczos.size + max(2 * int(count - settled.argmin()) + BLOCK, lanczos.size // 8)
+        size = lanczos.size + max(2 * int(count - settled.argmin()) + block, lanczos.size // 8)
     return None
 
 

@@ -57,14 +57,14 @@ def column_moments(X: ArrayLike) -> tuple[Array, Array]:
     return means, variances
 
 
-def scatter_matrix(X: ArrayLike, mean: ArrayLike) -> Array:
-    """Return `(X - mean).T @ (X - mean)`."""
+def scatter_matrix(X: ArrayLike, mean: ArrayLike, *, gram: bool = False) -> Array:
+    """Return `(X - mean).T @ (X - mean)`, or with `gram` the product in the other order."""
     X = reference_rows(X, "X")
-    dtype, size = float_type(X), X.shape[1]
-    fits_in_memory(size * size * dtype.itemsize, f"a {size:,} x {size:,} covariance matrix")
+    dtype, size = float_type(X), X.shape[0 if gram else 1]
+    fits_in_memory(size * size * dtype.itemsize, f"a {size:,} x {size:,} scatter matrix")
     linear = dense.Kernel(0, 1, 0, 1, 0)
     offset = np.ascontiguousarray(mean, dtype)
     try:
-        return core_for(dtype).training_kernel(X, offset, True, linear, False)[0]
+        return core_for(dtype).training_kernel(X, offset, not gram, linear, False)[0]
     except FloatingPointError:
         raise not_finite(dtype, X=X) from None
