@@ -143,7 +143,7 @@ bool ActiveSet::admit(std::uint32_t atom) {
 
   const std::size_t slot = begin_entry(atom, std::copysign(1.0, product));
   double *weights = point_ + features_, *rates = entering_ + features_;
-  for (;;) {
+  for (bool moved = false;; moved = true) {
     const double square_length = square(entering_);
     const bool independent = square_length >= kDependent;
     const double full_step =
@@ -152,9 +152,9 @@ bool ActiveSet::admit(std::uint32_t atom) {
     const double step = blocker < slots()
                             ? std::clamp(weights[blocker] / rates[blocker], 0.0, full_step)
                             : full_step;
-    if (!std::isfinite(step)) {
+    if (!std::isfinite(step)) {  // Only rounding can leave a dependent atom unblocked.
       release(slot);
-      return false;
+      return moved;
     }
     kernels_.add_scaled(point_, -step, entering_, width(), point_);
     if (step == full_step) {

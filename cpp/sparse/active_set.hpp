@@ -24,7 +24,7 @@ class ActiveSet {
   // Moves to the minimum over the members for `lam`, dropping those whose weight reaches zero.
   void settle(double lam);
   // Brings in an atom that breaks the optimality condition, dropping members that it displaces.
-  // Returns false if the atom does not break it by more than rounding.
+  // Returns false, changing nothing, if the atom does not break it by more than rounding.
   bool admit(std::uint32_t atom);
 
   double lam() const { return lam_; }
