@@ -69,7 +69,8 @@ def pywavelets_subband(crops):
 
 
 @both_floats
-def test_kernel_matrix(race, data_dir, dtype):
+@pytest.mark.parametrize("library", [True, False], ids=["scikit-learn", "numpy"])
+def test_kernel_matrix(race, data_dir, dtype, library):
     rows = subbands(data_dir).astype(dtype)
     gamma = default_gamma(rows)
 
@@ -92,13 +93,10 @@ def test_kernel_matrix(race, data_dir, dtype):
         return kernel_matrix(rows, gamma=gamma, center=True)
 
     np.testing.assert_allclose(ours()[::50], with_numpy()[::50], atol=1e-5)
-    race(
-        f"Centred Gaussian kernel matrix, 6000x256 {dtype}",
-        ours,
-        {"scikit-learn": with_scikit_learn, "NumPy in place": with_numpy},
-        target={"float32": 3, "float64": 2.5}[dtype],
-        rounds=2,
-    )
+    work = f"Centred Gaussian kernel matrix, 6000x256 {dtype}"
+    target = {"float32": 3, "float64": 2.5}[dtype]
+    peers = {"scikit-learn": with_scikit_learn} if library else {"NumPy in place": with_numpy}
+    race(work, ours, peers, target=target, rounds=2)
 
 
 @both_floats
@@ -116,7 +114,8 @@ def test_kernel_pca_fit(race, data_dir, dtype):
         rounds=1,
     )
     # Both methods approach each eigenvalue from below, so the larger is the more accurate.
-    assert (ours.eigenvalues_ >= peer.eigenvalues_ * (1 - 1e-5)).all()
+    rounding = 16 * np.finfo(dtype).eps * peer.eigenvalues_[0]
+    assert (ours.eigenvalues_ >= peer.eigenvalues_ - rounding).all()
 
 
 def test_pca_fit(race, data_dir):

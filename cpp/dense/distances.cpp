@@ -68,21 +68,22 @@ void squared_distances(const Source<T>& a, const Source<T>& b, const T* weights,
   const bool same = part == Part::lower_triangle;
   const auto right_norms = squared_norms(right),
              left_norms = same ? right_norms : squared_norms(left);
-  const auto from_products = kernels_for<T>(active_distance_kernels()).from_products;
+  const auto& kernels = kernels_for<T>(active_distance_kernels());
   // What stays has lost at most 6 bits to cancellation in float, and 14 in double.
   constexpr T kRatio = sizeof(T) == 4 ? T(1) / 64 : T(1) / 16384;
   inner_products<T>(left, right, part, out, [&](T* values, size_t row, size_t col, size_t count) {
     const bool on_diagonal = same && row < col + count;
     if (on_diagonal) values[row - col] = 0;
     const size_t others = on_diagonal ? row - col : count;
-    if (from_products(values, others, left_norms[row], &right_norms[col], kRatio, scale * kRatio)) {
-      const Buffer<T> scratch(2 * a.cols);
-      const T* own = in_rows(a.row_range(row, 1), scratch.data()).data;
-      for (size_t j = 0; j < others; ++j) {
-        if (values[j] >= 0) continue;
-        direct(own, in_rows(b.row_range(col + j, 1), &scratch[a.cols]), weights, values + j);
+    if (kernels.from_products(values, others, left_norms[row], &right_norms[col], kRatio,
+                              scale * kRatio)) {
+      const bool in_place = a.usable_in_place() && b.usable_in_place();
+      std::vector<T> first(in_place ? 0 : a.cols), second(first.size());
+      const T* own = in_rows(a.row_range(row, 1), first.data()).data;
+      for (size_t j = 0; (j = kernels.next_within(values, j, others, -1)) < others; ++j) {
+        direct(own, in_rows(b.row_range(col + j, 1), second.data()), weights, values + j);
       }
-      check_interrupt();
+      if (a.cols > 64) check_interrupt();
     }
     finish(values, row, col, count);
   });

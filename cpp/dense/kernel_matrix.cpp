@@ -11,6 +11,7 @@ using std::size_t;
 
 template <class T>
 void evaluate(const Source<T>& a, const Source<T>& b, const Kernel& kernel, Part part, T* out) {
+  if (b.rows == 1 && a.rows > 1) return evaluate(b, a, kernel, part, out);  // A column is a row.
   const auto& functions = kernels_for<T>(active_kernel_functions());
   if (kernel.kind == KernelKind::gaussian) {
     return squared_distances<T>(a, b, nullptr, T(16 / kernel.gamma), part, out,

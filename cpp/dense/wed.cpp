@@ -52,6 +52,21 @@ class Shortlist {
   Entry *first_, *end_;
 };
 
+// A limit that about `wanted` of the values are within: the minima of 64 groups stand for them all.
+template <class T>
+T few_lowest(const T* values, size_t count, size_t wanted) {
+  constexpr size_t kGroups = 64;
+  const size_t groups = std::min(kGroups, count);
+  T minima[kGroups];
+  std::copy_n(values, groups, minima);
+  for (size_t start = kGroups; start + kGroups <= count; start += kGroups) {
+    for (size_t j = 0; j < kGroups; ++j) minima[j] = std::min(minima[j], values[start + j]);
+  }
+  T* chosen = minima + std::min(wanted, groups) - 1;
+  std::nth_element(minima, chosen, minima + groups);
+  return *chosen;
+}
+
 }  // namespace
 
 template <class T>
@@ -184,11 +199,18 @@ void WedIndex<T>::search_rows(const Source<T>& probes, Nearest<T> out) const {
                 weights_.data(), &distance);
         best.offer(distance, first + j);
       };
-      const size_t likeliest = next(0, least);
-      offer(likeliest);
-      for (size_t j = 0; (j = next(j, best.worst() - own)) < count; ++j) {
-        if (j != likeliest) offer(j);
+      // Measuring the likeliest means first lets the bound rule out most of the others.
+      const T likely =
+          first == 0 && out.count > 1 ? few_lowest(bounds.data(), count, out.count) : least;
+      for (size_t j = 0; (j = next(j, likely)) < count; ++j) {
+        offer(j);
+        bounds[j] = std::numeric_limits<T>::infinity();
+        if (out.count == 1) break;
       }
+      const auto limit = [&] {
+        return std::min(best.worst() - own, std::numeric_limits<T>::max());
+      };
+      for (size_t j = 0; (j = next(j, limit())) < count; ++j) offer(j);
     }
   }
   for (size_t i = 0; i < probes.rows; ++i) shortlist(i).write(out, i);

@@ -28,7 +28,7 @@ def test_scikit_learn_conventions(estimator, check):
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 1e-3), (np.float64, 1e-7)])
 def test_pca_matches_scikit_learn(shape, dtype, tolerance):
     X, probes = ((sample(*shape, seed) + 10).astype(dtype) for seed in range(2))
-    ours, peer = PCA(12), decomposition.PCA(12, svd_solver="full")
+    ours, peer = PCA(12), decomposition.PCA(12, svd_solver="arpack", random_state=0)
     assert_same_up_to_sign(ours.fit_transform(X), peer.fit_transform(X.astype(float)), tolerance)
     assert_same_up_to_sign(ours.transform(probes), peer.transform(probes), tolerance)
     for name in "components_", "mean_", "explained_variance_", "explained_variance_ratio_":

@@ -82,6 +82,12 @@ def test_the_exponential_is_accurate_down_to_zero(isa, dtype):
     assert result[0] == 1 and result[-1] == 0
 
 
+def test_many_training_rows_are_centred_without_their_whole_matrix():
+    Y = np.tile(np.random.default_rng(4).normal(size=(61, 2)), (100, 1))
+    expected = np.tile(formula(Y[:5], Y[:61], "rbf", 0.3, center=True), 100)
+    assert_close(kernel_matrix(Y[:5], Y, gamma=0.3, center=True), expected, 32)
+
+
 def test_the_defaults_are_the_papers():
     X = np.random.default_rng(3).normal(size=(20, 6))
     width, length = cdist(X, X, "sqeuclidean").mean(), (X**2).sum(1).mean()

@@ -17,11 +17,11 @@ def formula(X, means, scale):
     return ((gaps / scale[used]) ** 2).sum(axis=2)
 
 
-def assert_nearest(result, expected):
+def assert_nearest(result, expected, units=32):
     indices, distances = result
     least = np.sort(expected, axis=1)[:, : indices.shape[1]]
-    assert_close(distances, least, 32, least)
-    assert_close(distances, np.take_along_axis(expected, indices, axis=1), 32, least)
+    assert_close(distances, least, units, least)
+    assert_close(distances, np.take_along_axis(expected, indices, axis=1), units, least)
     assert (np.diff(np.sort(indices), axis=1) > 0).all()
 
 
@@ -32,11 +32,12 @@ def test_every_form_matches_the_formula(isa, data, rows, classes, depth, dtype, 
     scale = (np.arange(1, depth + 1) % 4 * (1 if dtype == np.uint8 else spread))[::-1]
     k = data.draw(st.integers(1, classes))
     expected = formula(X, means, scale)
-    assert_nearest(wed_top_k(X, means, scale, k), expected)
+    from_products = 2**17 if dtype == np.float64 else 512
+    assert_nearest(wed_top_k(X, means, scale, k), expected, 32 if k <= 12 else from_products)
     assert_nearest(WedIndex(means, scale).top_k(X, k), expected)
     assert_nearest([part[:, None] for part in wed_nearest(X, means, scale)], expected)
     full = wed_distances(X, means, scale)
-    assert_close(full, expected, 512 if full.dtype == np.float32 else 2**17, expected)
+    assert_close(full, expected, from_products, expected)
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
@@ -57,11 +58,13 @@ def test_the_screen_holds_for_rows_of_very_different_lengths(isa, size):
 
 
 @pytest.mark.parametrize("rows", [1, 50])
-def test_the_lower_index_wins_a_tie(isa, rows):
+@pytest.mark.parametrize("k", [1, 4, 20, 100])
+def test_the_lower_index_wins_a_tie(isa, rows, k):
     means = np.tile(np.random.default_rng(2).normal(size=(50, 70)), (3, 1))
-    indices, distances = wed_top_k(means[:rows], means, np.ones(70), 3)
-    assert np.array_equal(indices, np.arange(rows)[:, None] + [0, 50, 100])
-    assert not distances.any()
+    indices, distances = wed_top_k(means[:rows], means, np.ones(70), k)
+    expected = cdist(means[:rows], means).argsort(axis=1, kind="stable")
+    assert np.array_equal(indices, expected[:, :k])
+    assert not distances[:, :3].any()
 
 
 def test_a_zero_deviation_is_ignored():

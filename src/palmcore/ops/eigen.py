@@ -83,7 +83,8 @@ def _iterate(
     lanczos = Lanczos(multiply, order, dtype)
     while size <= most:
         fits_in_memory(2 * size * order * dtype.itemsize, f"finding {count:,} eigenvectors")
-        lanczos.grow(size)
+        with _blas_pools().limit(limits=1):
+            lanczos.grow(size)
         values, weights = _decompose(lanczos.projection(), count)
         noise = np.finfo(dtype).eps * lanczos.norm
         settled = lanczos.residuals(weights) <= _TOLERANCE[dtype.itemsize] * abs(values) + noise
@@ -119,6 +120,7 @@ def _decompose(matrix: Array, count: int) -> tuple[Array, Array]:
 
 @cache
 def _blas_pools() -> Any:
+    import scipy.linalg  # noqa: F401  Its pool must be loaded to be found.
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")

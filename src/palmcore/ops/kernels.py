@@ -108,16 +108,11 @@ class FittedKernel:
         _check_size(size, size, self.dtype)
         if self.working_dtype != self.dtype:
             return self.test_matrix(self.rows)
-        matrix, means = core_for(self.dtype).training_kernel(
-            self.rows, self.origin, False, self._function(), self.center
-        )
-        self.row_means = means if self.center else None
-        return matrix
+        return self._symmetric()
 
     def test_matrix(self, X: Array) -> Array:
         if self.center and self.row_means is None:
-            blocks = (self._values(self.rows[part], None) for part in self.parts(len(self.rows)))
-            self.row_means = np.concatenate([block.mean(1, dtype=FLOAT64) for block in blocks])
+            self._find_row_means()
         if self.working_dtype == self.dtype:
             return self._values(X, self.row_means)
         matrix = np.empty((len(X), len(self.rows)), FLOAT32)
@@ -137,6 +132,20 @@ class FittedKernel:
         """Split `count` test rows so that the matrix of each part is small."""
         step = max(768, 2**22 // len(self.rows))
         return (slice(start, start + step) for start in range(0, count, step))
+
+    def _find_row_means(self) -> None:
+        if len(self.rows) <= 6000:  # Half the work, for the memory of the whole matrix.
+            self._symmetric()
+        else:
+            blocks = (self._values(self.rows[part], None) for part in self.parts(len(self.rows)))
+            self.row_means = np.concatenate([block.mean(1, dtype=FLOAT64) for block in blocks])
+
+    def _symmetric(self) -> Array:
+        matrix, means = core_for(self.working_dtype).training_kernel(
+            self.rows, self.origin, False, self._function(), self.center
+        )
+        self.row_means = means if self.center else None
+        return matrix
 
     def _values(self, X: Array, row_means: Array | None) -> Array:
         core = core_for(self.working_dtype)

@@ -36,9 +36,11 @@ def wed_top_k(
     """Return each row's k nearest means and their squared distances, nearest first, as (n, k)."""
     means, scale = _checked(means, scale)
     X = feature_rows(X, "X", len(scale))
-    dtype = float_type(X, means)
+    dtype, k = float_type(X, means), _checked_k(k, X, means)
+    if k > 12 + len(means) // 100:
+        return _by_sorting(X, means, scale, k)
     try:
-        return core_for(dtype).wed_nearest(X, means, scale, _checked_k(k, X, means))
+        return core_for(dtype).wed_nearest(X, means, scale, k)
     except FloatingPointError:
         raise not_finite(dtype, X=X, means=means, scale=scale) from None
 
@@ -79,6 +81,29 @@ class WedIndex:
             return self._search(X, _checked_k(k, X, self._means))
         except FloatingPointError:
             raise not_finite(self._dtype, X=X) from None
+
+
+def _by_sorting(X: Array, means: Array, scale: Array, k: int) -> tuple[NDArray[np.int64], Array]:
+    """A long list leaves the index little to rule out, and NumPy sorts faster than its heap."""
+    indices, least = np.empty((len(X), k), np.int64), np.empty((len(X), k), float_type(X, means))
+    step = max(192, 2**20 // len(means))
+    for start in range(0, len(X), step):
+        part = slice(start, start + step)
+        distances = wed_distances(X[part], means, scale)
+        if 4 * k < len(means):
+            order = distances.argpartition(k, axis=1)[:, : k + 1]
+            order = _pick(order, _pick(distances, order).argsort(axis=1))
+        else:
+            order = distances.argsort(axis=1)[:, : k + 1]
+        ordered = _pick(distances, order)
+        tied = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
+        order[tied] = distances[tied].argsort(axis=1, kind="stable")[:, : k + 1]
+        indices[part], least[part] = order[:, :k], ordered[:, :k]
+    return indices, least
+
+
+def _pick(values: Array, columns: Array) -> Array:
+    return np.asarray(values.take(columns + values.shape[1] * np.arange(len(values))[:, None]))
 
 
 def _checked(means: ArrayLike, scale: ArrayLike) -> tuple[Array, Array]:
