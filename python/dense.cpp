@@ -61,7 +61,12 @@ std::vector<T> weights_from(const py::array& scale, size_t features) {
 
 template <class T>
 Contiguous<T> new_matrix(size_t rows, size_t cols) {
-  return Contiguous<T>({py::ssize_t(rows), py::ssize_t(cols)});
+  const std::vector<py::ssize_t> shape{py::ssize_t(rows), py::ssize_t(cols)};
+  const double size = double(rows) * double(cols);
+  if (size < 1e5 || size > 1e15) return Contiguous<T>(shape);
+  // NumPy aligns to 16 bytes, which would split every vector across two cache lines.
+  Contiguous<T> room(py::ssize_t(rows * cols + 64 / sizeof(T)));
+  return Contiguous<T>(shape, room.data() + -std::uintptr_t(room.data()) % 64 / sizeof(T), room);
 }
 
 // Allocates the result and runs fill(its memory) without the GIL.

@@ -7,6 +7,8 @@
 namespace palmcore {
 namespace dense {
 
+inline constexpr std::size_t kSummedRows = 8;
+
 template <class T>
 struct BlockKernels {
   void (*load)(const Source<T>& from, T* to, std::size_t stride);
@@ -15,8 +17,10 @@ struct BlockKernels {
   T (*sum_of_squares)(const T* values, std::size_t count);
   T (*sum)(const T* values, std::size_t count);
   bool (*all_finite)(const T* values, std::size_t count);
-  // Returns the sum, and adds each value to its entry of `totals` unless that is null.
-  double (*add_up)(const T* values, std::size_t count, double* totals);
+  double (*add_up)(const T* values, std::size_t count);
+  // Writes the sums of kSummedRows rows, and adds each column's sum to its entry of `totals`.
+  void (*add_both_ways)(const T* rows, std::size_t stride, std::size_t cols, double* sums,
+                        double* totals);
   // values[j] -= first + each[j]
   void (*subtract)(T* values, std::size_t count, T first, const T* each);
 };

@@ -119,12 +119,26 @@ bool all_finite(const T* values, size_t count) {
 }
 
 template <class T>
-double add_up(const T* values, size_t count, double* totals) {
+double add_up(const T* values, size_t count) {
   return sum_terms<double>(count, [&](size_t at, size_t lanes) PALMCORE_LAMBDA {
-    const auto vector = load_widened<double>(values + at, lanes);
-    if (totals) store_first(totals + at, load_first(totals + at, lanes) + vector, lanes);
-    return vector;
+    return load_widened<double>(values + at, lanes);
   });
+}
+
+template <class T>
+void add_both_ways(const T* rows, size_t stride, size_t cols, double* sums, double* totals) {
+  Vec<double> across[dense::kSummedRows] = {};
+  for_vectors<double>(cols, [&](size_t at, size_t lanes) PALMCORE_LAMBDA {
+    Vec<double> down{};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < dense::kSummedRows; ++i) {
+      const auto vector = load_widened<double>(rows + i * stride + at, lanes);
+      across[i] += vector;
+      down += vector;
+    }
+    store_first(totals + at, load_first(totals + at, lanes) + down, lanes);
+  });
+  for (size_t i = 0; i < dense::kSummedRows; ++i) sums[i] = sum_lanes<double>(across[i]);
 }
 
 template <class T>
@@ -151,8 +165,9 @@ void add_moments(MatrixView<const double> block, const double* origin, double* s
 }
 
 template <class T>
-constexpr dense::BlockKernels<T> kKernels = {
-    load_source<T>, transpose<T>, sum_of_squares<T>, sum<T>, all_finite<T>, add_up<T>, subtract<T>};
+constexpr dense::BlockKernels<T> kKernels = {load_source<T>,   transpose<T>,  sum_of_squares<T>,
+                                             sum<T>,           all_finite<T>, add_up<T>,
+                                             add_both_ways<T>, subtract<T>};
 
 }  // namespace
 

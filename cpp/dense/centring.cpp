@@ -27,17 +27,30 @@ __attribute__((always_inline)) inline void prefetch(const T* values, size_t coun
 
 template <class T>
 void symmetric_row_means(const T* lower, size_t size, double* means) {
-  const auto add_up = kernels_for<T>(active_block_kernels()).add_up;
-  const size_t band = std::max<size_t>(512, size / 32), bands = (size - 1) / band + 1;
-  std::vector<double> column_sums(bands * size);
+  const auto add_both_ways = kernels_for<T>(active_block_kernels()).add_both_ways;
+  const size_t band = round_up(std::max<size_t>(512, size / 32), kSummedRows),
+               bands = (size - 1) / band + 1;
+  const size_t stride = round_up(size, 8);
+  const Buffer<double> column_sums(bands * stride);
+  std::fill_n(column_sums.data(), bands * stride, 0.0);
   parallel_for(size, band, [&](size_t begin, size_t end) {
-    for (size_t row = begin; row < end; ++row) {
-      const T* values = lower + row * size;
-      means[row] = add_up(values, row, &column_sums[begin / band * size]) + values[row];
+    double* totals = &column_sums[begin / band * stride];
+    for (size_t top = begin; top < end; top += kSummedRows) {
+      const size_t bottom = std::min(top + kSummedRows, end);
+      const size_t done = bottom - top == kSummedRows ? top : 0;
+      std::fill(means + top, means + bottom, 0.0);
+      if (done) add_both_ways(lower + top * size, size, done, means + top, totals);
+      for (size_t row = top; row < bottom; ++row) {
+        means[row] += lower[row * size + row];
+        for (size_t col = done; col < row; ++col) {
+          means[row] += lower[row * size + col];
+          totals[col] += lower[row * size + col];
+        }
+      }
     }
   });
   for (size_t i = 0; i < size; ++i) {
-    for (size_t b = 0; b < bands; ++b) means[i] += column_sums[b * size + i];
+    for (size_t b = 0; b < bands; ++b) means[i] += column_sums[b * stride + i];
     means[i] /= double(size);
   }
 }
@@ -86,10 +99,8 @@ void complete_symmetric(T* matrix, size_t size, double* means) {
       const size_t top = (bands - 1 - band) * kHeight, bottom = std::min(top + kHeight, size);
       for (size_t col = 0; col <= top; col += kWidth) {
         for (size_t row = top; row < bottom; ++row) {
-          if (col + 2 * kWidth <= top) {  // The hardware does not foresee such short runs.
-            prefetch(matrix + row * size + col + kWidth, kWidth);
-            prefetch(matrix + (col + kWidth + row - top) * size + top, bottom - top);
-          }
+          // The hardware does not foresee such short runs.
+          if (col + kWidth < top) prefetch(matrix + row * size + col + kWidth, kWidth);
           if (!means) continue;
           kernels.subtract(matrix + row * size + col, std::min(kWidth, row + 1 - col), shares[row],
                            &shares[col]);
@@ -116,8 +127,7 @@ void center_rows(T* matrix, size_t rows, size_t cols, const double* training_mea
   for (size_t j = 0; j < cols; ++j) shares[j] = T(training_means[j] - overall);
   parallel_for(rows, (1 << 17) / cols + 1, [&](size_t begin, size_t end) {
     for (T* row = matrix + begin * cols; row < matrix + end * cols; row += cols) {
-      kernels.subtract(row, cols, T(kernels.add_up(row, cols, nullptr) / double(cols)),
-                       shares.data());
+      kernels.subtract(row, cols, T(kernels.add_up(row, cols) / double(cols)), shares.data());
     }
   });
 }

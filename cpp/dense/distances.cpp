@@ -28,6 +28,20 @@ std::vector<T> squared_norms(const Source<T>& rows) {
   return norms;
 }
 
+// Whether centring would save more than two bits, judging by a few rows. If not, rows can be
+// multiplied in place.
+template <class T>
+bool far_from_zero(const Source<T>& rows, const std::vector<T>& centre) {
+  const auto sum_of_squares = kernels_for<T>(active_block_kernels()).sum_of_squares;
+  const T offset = sum_of_squares(centre.data(), rows.cols);
+  std::vector<T> gaps(rows.cols);
+  for (size_t i = 0; i < 4; ++i) {
+    load(rows.adjusted(centre.data()).row_range(i * rows.rows / 4, 1), gaps.data(), rows.cols);
+    if (offset > 3 * sum_of_squares(gaps.data(), rows.cols)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 template <class T>
@@ -63,8 +77,9 @@ void squared_distances(const Source<T>& a, const Source<T>& b, const T* weights,
         [&](const T* row, MatrixView<const T> others, T* to) { direct(row, others, weights, to); });
   }
 
-  const auto origin = central_point(b);
-  const auto left = a.adjusted(origin.data(), weights), right = b.adjusted(origin.data(), weights);
+  const auto centre = central_point(b);
+  const T* origin = weights || far_from_zero(b, centre) ? centre.data() : nullptr;
+  const auto left = a.adjusted(origin, weights), right = b.adjusted(origin, weights);
   const bool same = part == Part::lower_triangle;
   const auto right_norms = squared_norms(right),
              left_norms = same ? right_norms : squared_norms(left);

@@ -9,14 +9,14 @@ using dense::Kernel;
 
 constexpr double inverse_factorial(int n) { return n < 2 ? 1 : inverse_factorial(n - 1) / n; }
 
-// 1/First! + r/(First + 1)! + ... + r^(Last - First)/Last!
+// 1/First! + square/(First + 2)! + square^2/(First + 4)! + ..., up to the term in 1/Last!.
 template <class T, int First, int Last>
-PALMCORE_INLINE Vec<T> taylor(Vec<T> r) {
+PALMCORE_INLINE Vec<T> every_other_term(Vec<T> square) {
   constexpr T kCoefficient = T(inverse_factorial(First));
-  if constexpr (First == Last) {
+  if constexpr (First + 2 > Last) {
     return splat(kCoefficient);
   } else {
-    return taylor<T, First + 1, Last>(r) * r + kCoefficient;
+    return every_other_term<T, First + 2, Last>(square) * square + kCoefficient;
   }
 }
 
@@ -36,7 +36,12 @@ PALMCORE_INLINE Vec<T> exp_less(Vec<T> x, T shift) {
   const auto whole = rounded - kRounder;
   const auto r = x - whole * kLn2High - whole * kLn2Low;
   const auto power = Vec<T>((Mask<T>(rounded) & (2 * kBias + 1)) << kMantissa);
-  return power * r * taylor<T, 1, kSingle ? 7 : 13>(r) + (power - shift);
+  // Taylor's series for exp(r) - 1, in two chains that run side by side.
+  constexpr int kTerms = kSingle ? 7 : 13;
+  const auto square = r * r;
+  const auto tail =
+      every_other_term<T, 3, kTerms>(square) * r + every_other_term<T, 2, kTerms>(square);
+  return power * (tail * square + r) + (power - shift);
 }
 
 template <class T, class Function>

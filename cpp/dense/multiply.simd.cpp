@@ -133,7 +133,7 @@ void multiply(MatrixView<const T> left, Panels<T> right, Out* out, size_t stride
                               out + row * stride + col,
                               stride,
                               add,
-                              col == 0 && left.cols >= 512};
+                              col == 0 && left.cols >= 192};
       multiply_narrowest<kPanelVectors>(tile, left.rows - row);
     }
   }

@@ -21,7 +21,7 @@ class Operator {
   explicit Operator(MatrixView<const T> matrix) : matrix_(matrix), row_sums_(matrix.rows) {
     const auto add_up = kernels_for<T>(active_block_kernels()).add_up;
     for (size_t row = 0; row < matrix.rows; ++row) {
-      row_sums_[row] = T(add_up(&matrix(row, 0), matrix.cols, nullptr));
+      row_sums_[row] = T(add_up(&matrix(row, 0), matrix.cols));
     }
     std::vector<char> used(matrix.cols);
     for (size_t row = 0; row < matrix.rows; row += kGroup) {
