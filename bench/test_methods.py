@@ -27,7 +27,7 @@ def scipy_directions(images):
         responses = fft.irfft2(spectra * spectrum, shape, overwrite_x=True)[:, 24:152, 24:152]
         return responses.argmin(axis=0).astype(np.uint8).ravel()
 
-    return each(directions, images).astype(np.float32)
+    return each(directions, np.rot90(images, axes=(1, 2))).astype(np.float32)
 
 
 @pytest.mark.parametrize(("name", "load"), [("PolyU-I", data.polyu), ("Tongji", data.tongji)])

@@ -75,9 +75,11 @@ def test_pixels_of_any_magnitude_standardize_alike(scale):
     assert_rows(Pixels().fit_transform(np.float32(scale) * crops()), standardized(crops()))
 
 
-def test_directional_codes_the_orientation_map():
-    indices = ops.orientation_map(crops(), polarity="dark", angles=6)
-    options = {"polarity": "dark", "angles": 6}
+@pytest.mark.parametrize("turn", [False, True])
+def test_directional_codes_the_orientation_map(turn):
+    turned = [np.rot90(crop, turn) for crop in crops()]
+    indices = ops.orientation_map(turned, polarity="dark", angles=6)
+    options = {"polarity": "dark", "angles": 6, "turn": turn}
     assert_rows(Directional(**options).fit_transform(crops()), indices)
     doubled = 2 * np.pi / 6 * indices
     circle = np.stack([np.cos(doubled), np.sin(doubled)], axis=-1)

@@ -73,6 +73,8 @@ class Directional(CropTransformer):
     ----------
     coding : "index" is the paper's: the angle's index, as uint8. "circular" gives float32
         (cos 2t, sin 2t) for each pixel, so that the last angle lies next to the first.
+    turn : First turn crops from fingers up to fingers left, as in the paper's scans. Plain indices
+        jump from the last to 0, and this sets which lines of the palm lie on that jump.
     polarity, alpha, beta, size, angles, zero_mean : As in `palmcore.ops.orientation_map`.
     """
 
@@ -81,6 +83,7 @@ class Directional(CropTransformer):
         coding: str = "index",
         polarity: str = "bright",
         *,
+        turn: bool = True,
         alpha: float = 5,
         beta: float = 23,
         size: int = 25,
@@ -89,6 +92,7 @@ class Directional(CropTransformer):
     ) -> None:
         self.coding = coding
         self.polarity = polarity
+        self.turn = turn
         self.alpha = alpha
         self.beta = beta
         self.size = size
@@ -104,6 +108,8 @@ class Directional(CropTransformer):
         images = checked_images(self, X, fitting=False)
         bank = self.get_params()
         coding = one_of(bank.pop("coding"), "coding", ("index", "circular"))
+        if bank.pop("turn"):
+            images = np.rot90(images, axes=(1, 2))
         count, height, width = images.shape
         indices = orientation_map(images, **bank).reshape(count, height * width)
         if coding == "index":
