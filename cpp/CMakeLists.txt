@@ -49,7 +49,7 @@ endfunction()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
   set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
-  palmcore_add_isa(baseline)
+  palmcore_add_isa(baseline -msse4.2 -mpopcnt)  # x86-64-v2, as NumPy requires
   palmcore_add_isa(avx2 ${avx2_flags})
   palmcore_add_isa(avx512 ${avx512_flags})
   palmcore_add_isa(avx512icl ${avx512_flags} -mavx512vnni -mavx512vpopcntdq -mavx512bitalg -mavx512vbmi)

@@ -1,0 +1,93 @@
+#include "matching/compare.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/parallel.hpp"
+#include "matching/aligner.hpp"
+
+namespace palmcore {
+namespace {
+
+constexpr std::size_t kPairsATask = 256;
+// Between this and kCertain, the other direction may align the pair better.
+constexpr float kUndecided = 0.5f;
+
+// The order of their bytes picks the fixed code of a pair, which makes the result symmetric.
+int order(const std::uint8_t* a, const std::uint8_t* b) { return std::memcmp(a, b, kCodeBytes); }
+
+struct Outcome {
+  float similarity;
+  bool reversed;
+};
+
+// The thread's first aligner must already hold `fixed`.
+Outcome align(const std::uint8_t* fixed, const std::uint8_t* moving) {
+  const float forward = Aligner::of_this_thread().similarity(moving);
+  if (forward < kUndecided || forward >= kCertain) return {forward, false};
+  Aligner& second = Aligner::of_this_thread(true);
+  second.fix(moving);
+  const float backward = second.similarity(fixed);
+  return {std::max(forward, backward), backward > forward};
+}
+
+// Scores the pairs in which a code of `own` is the fixed one. Equal codes count if `ties`.
+template <class Store>
+void score_as_fixed(Codes own, Codes others, bool ties, Store store) {
+  const std::size_t parts = (others.size() + kPairsATask - 1) / kPairsATask;
+  const std::size_t grain = kPairsATask / std::clamp<std::size_t>(others.size(), 1, kPairsATask);
+  // Parts are the outer loop, so that the moving codes stay in the cache.
+  parallel_for(own.size() * parts, grain, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t task = begin; task < end; ++task) {
+      const std::size_t i = task % own.size(), first = task / own.size() * kPairsATask;
+      bool is_fixed = false;
+      for (std::size_t j = first; j < std::min(first + kPairsATask, others.size()); ++j) {
+        if (order(own[i], others[j]) >= int(ties)) continue;
+        if (!is_fixed) Aligner::of_this_thread().fix(own[i]);
+        is_fixed = true;
+        store(i, j, align(own[i], others[j]).similarity);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+void similarities(Codes rows, Codes columns, float* out) {
+  const std::size_t width = columns.size();
+  const auto by_row = [=](std::size_t i, std::size_t j, float value) {
+    out[i * width + j] = value;
+  };
+  if (std::equal(rows.begin(), rows.end(), columns.begin(), columns.end())) {
+    // Equal codes at two places would be written by two tasks, so they get a pass of their own.
+    score_as_fixed(rows, columns, false, [=](std::size_t i, std::size_t j, float value) {
+      out[i * width + j] = out[j * width + i] = value;
+    });
+    parallel_for(width, 16, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) {
+        Aligner::of_this_thread().fix(rows[i]);
+        const float value = align(rows[i], rows[i]).similarity;
+        for (std::size_t j = 0; j < width; ++j) {
+          if (order(rows[i], rows[j]) == 0) by_row(i, j, value);
+        }
+      }
+    });
+    return;
+  }
+  score_as_fixed(rows, columns, true, by_row);
+  score_as_fixed(columns, rows, false,
+                 [=](std::size_t j, std::size_t i, float value) { by_row(i, j, value); });
+}
+
+Explanation explain(const std::uint8_t* first, const std::uint8_t* second) {
+  const bool swapped = order(first, second) > 0;
+  if (swapped) std::swap(first, second);
+  Aligner::of_this_thread().fix(first);
+  const bool reversed = align(first, second).reversed;
+  Explanation explanation;
+  explanation.first_moves = swapped != reversed;
+  explanation.alignment = Aligner::of_this_thread(reversed).explain(explanation.agreement);
+  return explanation;
+}
+
+}  // namespace palmcore

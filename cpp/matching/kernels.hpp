@@ -1,0 +1,90 @@
+// The matcher's inner loops. One code of a pair is "fixed" and laid out so that a vector load
+// yields many shifts at once; the other is "moving" and is read a cell at a time, in any pose.
+// All of it is integer arithmetic, so every instruction set gives the same numbers.
+#pragma once
+
+#include <cstdint>
+
+#include "base/isa.hpp"
+#include "matching/agreement.hpp"
+#include "matching/code.hpp"
+
+namespace palmcore {
+
+// The moving code is cut into 4 x 4 blocks, 32 pixels a side.
+inline constexpr int kBlocks = 16;
+
+// The coarse search tries shifts from -kReach to kReach - 1 coarse cells on each axis. A row of
+// shifts is padded to the width of the grid.
+inline constexpr int kReach = 12;
+inline constexpr int kCoarseShifts = 2 * kReach * kCoarseSide;
+// How far a scale and turn may move a block, in coarse cells.
+inline constexpr int kMostDrift = 6;
+
+// The fine search tries 8 x 8 shifts, from -3 to 4 fine cells, around each cell's place.
+inline constexpr int kWindow = 8, kWindowOrigin = 3, kFineShifts = kWindow * kWindow;
+
+// Without a 64-entry shuffle, a cell is split over two planes of three bits.
+struct alignas(64) FixedCode {
+  static constexpr int kFineRows = kFineSide + 2 * kWindow;
+  static constexpr int kFineColumns = kFineRows - kWindow + 1;
+  static constexpr int kCoarseBorder = 4, kCoarseRows = kCoarseSide + 2 * kCoarseBorder + 2;
+
+  // [x][y]: the 8 cells from (x, y) rightwards, in a grid with a masked border of 8.
+  std::uint8_t fine[2][kFineColumns][kFineRows][kWindow];
+  // [y % 2][x]: the grid moved up by y % 2 and left by x, in a masked border.
+  std::uint8_t coarse[2][2][8][kCoarseRows][kCoarseSide];
+};
+
+// Each block's agreement, from 0 to 15, with its top left corner at each coarse cell.
+struct alignas(64) BlockMaps {
+  static constexpr int kNeutral = 4;
+  static constexpr int kBorder = kReach + kMostDrift + 2, kRows = kCoarseSide + 2 * kBorder;
+  std::uint8_t levels[kBlocks][kRows][kCoarseSide];
+};
+
+// Where a scale and turn put each block's top left corner, in coarse cells.
+struct BlockPlaces {
+  std::int8_t x[kBlocks], y[kBlocks];
+};
+
+// Takes a moving fine cell to a fixed one, both measured from the grid's centre, in 1/65536.
+struct Pose {
+  static constexpr int kOne = 1 << 16;
+  std::int32_t xx, xy, yx, yy, x, y;
+};
+
+// Maps of agreement over the fine shifts. They share one array, which must start as zeros, because
+// the elastic steps read a row past each map.
+struct alignas(64) FineMaps {
+  static constexpr int kBlocksAt = kFineShifts;
+  // Sums of four blocks, each free to move one step.
+  static constexpr int kQuadrantsAt = kBlocksAt + kBlocks * kFineShifts;
+  // The sum of the quadrants, each free to move two steps.
+  static constexpr int kTotalAt = kQuadrantsAt + 4 * kFineShifts;
+  static constexpr int kScratchAt = kTotalAt + kFineShifts;
+
+  std::int16_t values[kScratchAt + 2 * kBlocks * kFineShifts];
+  int best;     // The largest total.
+  int overlap;  // The cells read that fell inside the fixed grid.
+};
+
+// What one step of a block or quadrant costs, for each lattice of cells read.
+inline constexpr int kStepPenalty = 12;
+
+struct MatchKernels {
+  // Returns the number of fine cells that are not masked.
+  int (*unpack)(const std::uint8_t* bytes, Code&);
+  void (*fix)(const Code&, FixedCode&);
+  // Writes only the rows that blocks can reach; the others must hold kNeutral.
+  void (*correlate_blocks)(const FixedCode&, const Code& moving, const AgreementTable&, BlockMaps&);
+  // Sums the blocks for every shift, and returns the largest sum.
+  int (*vote)(const BlockMaps&, const BlockPlaces&, std::uint8_t* sums);
+  // Reads every fourth cell with 1 lattice, every second with 2, and all with 4.
+  void (*correlate_fine)(const FixedCode&, const Code& moving, const AgreementTable&, const Pose&,
+                         int lattices, FineMaps&);
+};
+
+PALMCORE_KERNEL_TABLE(MatchKernels, match_kernels)
+
+}  // namespace palmcore
