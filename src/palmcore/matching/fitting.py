@@ -1,0 +1,94 @@
+"""Fits a calibration to impostor pairs."""
+
+import math
+from collections.abc import Hashable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from palmcore.errors import InputError
+from palmcore.matching.calibration import MOST_SIMILARITY, Calibration, default_calibration
+from palmcore.matching.encoding import TemplateSource
+from palmcore.matching.scoring import codes_of
+from palmcore.ops.matching import similarities
+
+# A rate is promised where a third of it was measured. Pairs share palms, so their counts scatter
+# far more than independent ones would, and other people's palms differ from those measured.
+MARGIN = 3
+# A rate counts as measured when this many pairs lie beyond it.
+LEAST_BEYOND = 10
+LEAST_PAIRS = 300
+SCORE_STEP = 0.25
+# The extrapolated tail falls this much more slowly than the measured one.
+TAIL_MARGIN = 1.25
+_TAIL_PAIRS = 100
+_LAST_KNOT = 10
+
+
+def calibrate(
+    templates: Iterable[TemplateSource], labels: Iterable[Hashable], *, cropped: bool = False
+) -> Calibration:
+    """Fit scores to your own captures, from every pair of them with different labels.
+
+    A label names a palm, so a person's two hands are two labels. Beyond the rate that these pairs
+    can measure, the tail is never taken to be lighter than the default calibration's.
+    """
+    impostors = impostor_similarities(codes_of(templates, "templates", cropped), list(labels))
+    return fit_calibration([impostors], tail_at_least=default_calibration())
+
+
+def impostor_similarities(
+    codes: Sequence[bytes], labels: Sequence[Hashable]
+) -> NDArray[np.float32]:
+    if len(codes) != len(labels):
+        raise InputError(f"there are {len(codes)} templates but {len(labels)} labels")
+    numbers: dict[Hashable, int] = {}
+    palms = np.array([numbers.setdefault(label, len(numbers)) for label in labels])
+    return similarities(codes, codes)[palms[:, None] < palms]
+
+
+def fit_calibration(
+    groups: Sequence[NDArray[np.float32]], tail_at_least: Calibration | None = None
+) -> Calibration:
+    """Keep the promise on each group of impostor similarities, such as one a database."""
+    if (fewest := min(map(len, groups))) < LEAST_PAIRS:
+        raise InputError(
+            f"a calibration needs at least {LEAST_PAIRS} pairs of different palms, not {fewest}"
+        )
+    measured = max(_last_measured_step(len(group)) for group in groups) * SCORE_STEP
+    scores = np.arange(0, _LAST_KNOT + SCORE_STEP, SCORE_STEP)
+    needed = np.max([_needed_similarities(np.sort(group), scores) for group in groups], axis=0)
+    decade = (needed[-1] - needed[-2]) / SCORE_STEP
+    if tail_at_least is not None:
+        known = np.array([tail_at_least.similarity_at(score) for score in scores])
+        needed = np.where(scores > measured, np.maximum(needed, known), needed)
+        decade = max(decade, (known[-1] - known[-2]) / SCORE_STEP)
+
+    # Ties among the impostors would leave a step, which no similarity could be mapped through.
+    needed = np.maximum.accumulate(needed) + 1e-5 * np.arange(1, len(needed) + 1)
+    top = max(MOST_SIMILARITY, needed[-1] + 1)
+    knots = [*zip(needed, scores, strict=True), (top, scores[-1] + (top - needed[-1]) / decade)]
+    return Calibration(
+        tuple((round(float(x), 6), round(float(y), 3)) for x, y in knots),
+        measured,
+        sum(map(len, groups)),
+    )
+
+
+def _last_measured_step(pairs: int) -> int:
+    return math.floor(math.log10(pairs / (MARGIN * LEAST_BEYOND)) / SCORE_STEP)
+
+
+def _needed_similarities(
+    ordered: NDArray[np.float32], scores: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Take quantiles as far as they are measured, and an exponential tail from there."""
+    last = _last_measured_step(len(ordered)) * SCORE_STEP
+    # The margin grows in over the first unit of score, where every pair has a score of 0.
+    within = np.minimum(scores, last)
+    rates = 10**-within / MARGIN ** np.minimum(within, 1)
+    quantiles = ordered[np.minimum(len(ordered) * (1 - rates), len(ordered) - 1).astype(int)]
+    tail = ordered[-min(_TAIL_PAIRS, len(ordered) // 10) :].astype(float)
+    decade = max(TAIL_MARGIN * math.log(10) * float(np.mean(tail - tail[0])), 1e-3)
+    needed: NDArray[np.float64] = quantiles + decade * (scores - within)
+    return needed

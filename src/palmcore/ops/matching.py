@@ -1,0 +1,68 @@
+"""Palm codes: the encoder and the uncalibrated matcher."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from palmcore._core import matching as core
+from palmcore.errors import InputError
+from palmcore.ops.checks import fits_in_memory
+
+CODE_BYTES = core.CODE_BYTES
+
+
+class Quality(NamedTuple):
+    """What the quality gate judges."""
+
+    usable: float
+    """The share of the crop that shows skin texture."""
+    white: float
+    """The share without texture that is white."""
+    black: float
+    """The share without texture that is black."""
+    flat: float
+    """The share without texture that is neither."""
+    coarse_to_fine: float
+    """The size of coarse detail over fine: 1 for white noise, about 2.5 for skin."""
+    fine_to_grain: float
+    """The size of fine detail over single-pixel grain: 1 for white noise."""
+    unevenness: float
+    """How much the texture's strength varies over the crop: 0.1 for noise, more with creases."""
+    repetition: float
+    """The code's similarity to itself when shifted far: about 0.3 for a palm."""
+
+
+class Alignment(NamedTuple):
+    """How one code of a pair lies on the other. Cells are 2 pixels apart."""
+
+    first_moves: bool
+    places: NDArray[np.int32]
+    """(64, 64, 2): the other code's cell (x, y) under each cell of the one that moves."""
+    agreement: NDArray[np.int8]
+    """(64, 64): from -7 to 7, and 0 where either cell is masked."""
+
+
+def encode_crop(crop: NDArray[np.uint8], mask: NDArray[np.bool_]) -> tuple[bytes, Quality]:
+    """Return the code of a 128x128 crop, whatever its quality, and that quality."""
+    crop, mask = np.ascontiguousarray(crop), np.ascontiguousarray(mask, np.bool_)
+    if crop.dtype != np.uint8 or not crop.shape == mask.shape == (128, 128):
+        raise InputError(
+            f"a crop must be 128x128 uint8 with a mask of that shape, "
+            f"not {crop.shape} {crop.dtype} with a mask of {mask.shape}"
+        )
+    code, measures = core.encode(crop, mask)
+    return code, Quality._make(measures)
+
+
+def similarities(rows: Iterable[bytes], columns: Iterable[bytes]) -> NDArray[np.float32]:
+    """Return the similarity of every pair of codes: about 0.35 for strangers, 2 for one palm."""
+    rows, columns = tuple(rows), tuple(columns)
+    fits_in_memory(4 * len(rows) * len(columns), "the matrix of scores")
+    return core.similarities(rows, columns)
+
+
+def alignment(first: bytes, second: bytes) -> Alignment:
+    """Return the alignment behind the similarity of two codes."""
+    return Alignment(*core.explain(first, second))
