@@ -86,7 +86,7 @@ def test_lasso(race, threads, data_dir, size):
         peers = {"scikit-learn LARS": partial(solve, lars, Y)}
         for name, solver in {"scikit-learn CD": descent, "celer": working_sets}.items():
             # Each gets the loosest tolerance at which its objective is within 1e-6 of ours.
-            for tol in 10 ** -np.arange(4, 9, 0.5):
+            for tol in 10 ** -np.arange(3, 9, 0.5):
                 peers[name] = partial(solve, partial(solver, tol=tol), Y)
                 if np.all(objective(peers[name]()) <= ours + 1e-6):
                     break
