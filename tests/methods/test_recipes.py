@@ -1,5 +1,6 @@
 import pickle
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -29,6 +30,15 @@ def test_every_recipe_identifies_and_survives_clone_and_pickle(name, palms):
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict(probes), predicted)
     scores = model["classifier"].class_scores(model[:-1].transform(probes))
     np.testing.assert_array_equal(model.classes_[scores.argmax(axis=1)], predicted)
+
+
+@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("stored/*.pickle")))
+def test_models_pickled_by_each_release_still_score_alike(path):
+    """Each file holds random 8x8 crops and, for every estimator, fitted steps with their scores."""
+    crops, models = pickle.loads(path.read_bytes())
+    for (features, subspace, classifier), expected in models:
+        scores = classifier.class_scores(subspace.transform(features.transform(crops)))
+        np.testing.assert_allclose(scores, expected, rtol=1e-3, atol=1e-3)
 
 
 def test_grid_search_reaches_every_step(palms):

@@ -52,26 +52,30 @@ class SVM(Classifier):
             machine.fit(kernel_matrix(scaled, gamma=self.gamma_), members)
 
         self.support_vectors_ = scaled[machine.support_]
-        self.weights_, self.intercepts_ = _pairwise_machines(machine, members[machine.support_])
+        weights, self.intercepts_ = _pairwise_machines(machine, members[machine.support_])
         # +1 for the first class of each pair and -1 for the second.
         sides = np.concatenate(np.triu_indices(classes, 1))
         pairs = np.tile(np.arange(len(self.intercepts_)), 2)
-        self.sides_ = csr_array((np.repeat([1.0, -1.0], len(pairs) // 2), (sides, pairs)))
+        signs = csr_array((np.repeat([1.0, -1.0], len(pairs) // 2), (sides, pairs)))
+        # Plain arrays, so that a pickled model does not depend on SciPy's internals.
+        self.weights_, self.sides_ = ((m.data, m.indices, m.indptr) for m in (weights, signs))
         return self
 
     def class_scores(self, X: ArrayLike) -> Array:
         require_fitted(self, "sides_")
         probes, classes = checked_rows(self, X, fitting=False), len(self.classes_)
         scores = np.empty((len(probes), classes))
-        step = max(8, _BLOCK // max(self.weights_.shape))
+        weights = csr_array(self.weights_, (len(self.intercepts_), len(self.support_vectors_)))
+        sides = csr_array(self.sides_, (classes, len(self.intercepts_)))
+        step = max(8, _BLOCK // max(weights.shape))
         for start in range(0, len(probes), step):
             scaled = self._scaled(probes[start : start + step])
             kernel = kernel_matrix(scaled, self.support_vectors_, gamma=self.gamma_)
-            margins = self.weights_ @ kernel.T
+            margins = weights @ kernel.T
             margins += self.intercepts_[:, None]
-            lead = (self.sides_ @ margins).T
+            lead = (sides @ margins).T
             # Class i is second in i pairs, and takes each of those votes unless the first does.
-            votes = (self.sides_ @ np.greater_equal(margins, 0, out=margins)).T + np.arange(classes)
+            votes = (sides @ np.greater_equal(margins, 0, out=margins)).T + np.arange(classes)
             scores[start : start + step] = votes + lead / (3 * (np.abs(lead) + 1))
         return scores
 
