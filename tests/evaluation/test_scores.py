@@ -68,6 +68,12 @@ def test_best_of_identity_with_many_images_a_palm():
     assert np.array_equal(best.matrix, matrix.reshape(3, 50, 2).max(1))
 
 
+def test_the_hardest_pairs_are_one_a_palm():
+    scores = Scores([[1, 7], [2, 8], [3, 4], [np.nan, np.nan]], list("aabb"), list("ab"))
+    assert scores.hardest(3, genuine=True) == [(0, 0, 1), (2, 1, 4)]
+    assert scores.hardest(1, genuine=False) == [(1, 1, 8)]
+
+
 def test_open_set_errors():
     matrix = [[9, 1], [7, 8], [4, 1], [np.nan, np.nan], [5, 0], [0, 3]]
     rates = Scores(matrix, list("aaabxy"), list("ab")).open_set_rates()

@@ -181,7 +181,11 @@ def _encode(
     )
 
     def compare(probes: Indices, references: Indices) -> Values:
-        return compare_all([templates[i] for i in probes], [templates[i] for i in references])
+        rows = [templates[i] for i in probes]
+        # Given one list twice, compare_all does half the work.
+        return compare_all(
+            rows, rows if references is probes else [templates[i] for i in references]
+        )
 
     return compare, np.isin(np.arange(len(dataset)), list(templates)), failures
 

@@ -141,7 +141,7 @@ class Scores:
     def hardest(self, count: int, *, genuine: bool) -> list[tuple[int, int, float]]:
         """Return (row, column, score) of the lowest genuine or the highest impostor scores.
 
-        Each probe gives at most one, so that a single bad image cannot fill the list.
+        Each palm's probes give at most one, so that a single bad image cannot fill the list.
         """
         sign = -1 if genuine else 1
         found: list[tuple[float, int, int]] = []
@@ -151,7 +151,11 @@ class Scores:
             worst = hardness.max(1), block.probes, hardness.argmax(1)
             found += zip(*(each.tolist() for each in worst), strict=True)
         found.sort(key=lambda pair: -pair[0])
-        return [(row, column, sign * by) for by, row, column in found[:count] if by > FAILED]
+        hardest: dict[int, tuple[int, int, float]] = {}
+        for by, row, column in found:
+            if by > FAILED and len(hardest) < count:
+                hardest.setdefault(self.probe_codes[row], (row, column, sign * by))
+        return list(hardest.values())
 
     def acquired(self) -> Mask:
         """Return, for each probe and then each reference, whether it has any score at all."""

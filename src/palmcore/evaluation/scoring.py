@@ -146,16 +146,22 @@ def _matrix(
     matrix = _unscored(len(probes), len(references), dtype)
     mirrored = probes is references
     rows, columns = np.flatnonzero(acquired[probes]), np.flatnonzero(acquired[references])
-    starts = range(0, len(rows) if len(columns) else 0, PROBES_A_STEP)
-    steps = [(rows[s : s + PROBES_A_STEP], columns[s * mirrored :]) for s in starts]
+    steps = []
+    for start in range(0, len(rows), PROBES_A_STEP):
+        some, rest = np.split(rows[start:], [PROBES_A_STEP])
+        others = [some, rest] if mirrored else [columns]
+        steps += [(some, each) for each in others if len(each)]
     done, total = 0, sum(len(some) * len(others) for some, others in steps)
     for some, others in steps:
-        block = compare(probes[some], references[others])
-        if mirrored:
-            corner = block[:, : len(some)]
-            corner[:] = np.triu(corner) + np.triu(corner, 1).T
-            matrix[_cells(others, some)] = block.T
+        images = probes[some]
+        if some is others:
+            block = compare(images, images)
+            block = np.triu(block) + np.triu(block, 1).T
+        else:
+            block = compare(images, references[others])
         matrix[_cells(some, others)] = block
+        if mirrored:
+            matrix[_cells(others, some)] = block.T
         advance(done := done + block.size, total)
     return matrix
 
