@@ -14,7 +14,7 @@ namespace {
 
 // Either of these earns a pair more poses. About one unrelated pair in twenty has one.
 constexpr float kPromising = 0.53f;
-constexpr int kPromisingVotes = 142;
+constexpr int kPromisingVotes = 129;
 constexpr int kMostPoses = 4;
 // Under one unrelated pair in a hundred reaches this, and goes on to be compared on every cell.
 constexpr float kWorthRefining = 0.58f;

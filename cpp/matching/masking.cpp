@@ -15,6 +15,8 @@ constexpr int kEnergyRange = 4;
 // A shadow's edge changes the light by this part of itself, and by many times the texture.
 constexpr int kStepPart = 5, kStepToTexture = 4;
 
+constexpr int kWhite = 245, kBlack = 20;
+
 // A grid whose edge cells repeat outwards.
 class Padded {
  public:
@@ -49,29 +51,57 @@ void sum_neighbours(const std::int32_t* grid, std::int32_t* sums) {
   });
 }
 
+// The length of a gradient, within 12%.
+int length(int x, int y) { return std::max(x, y) + std::min(x, y) / 2; }
+
+int change(const std::int32_t* at, int offset) { return std::abs(at[offset] - at[-offset]); }
+
 // The change of light across each cell that lasts: beside a crease, the light comes back.
 void lasting_steps(const std::int32_t* light, std::int32_t* steps) {
   Padded(light).map(steps, [](const std::int32_t* at) {
-    const auto along = [at](int offset) {
-      return std::min(std::abs(at[2 * offset] - at[-2 * offset]),
-                      std::abs(at[3 * offset] - at[-3 * offset]));
+    const auto along = [at](int step) {
+      return std::min(change(at, 2 * step), change(at, 3 * step));
     };
-    const int x = along(1), y = along(Padded::kStride);
-    return std::max(x, y) + std::min(x, y) / 2;
+    return length(along(1), along(Padded::kStride));
   });
 }
 
-int median_texture(const std::int32_t* energy) {
+// The local energy that one part in `parts` of the cells that count lies below.
+template <class Counts>
+int energy_quantile(const std::int32_t* energy, int parts, Counts counts) {
   std::int32_t sample[kCoarseCells / 4] = {};
   int count = 0;
   for (int y = 1; y < kCoarseSide; y += 3) {
     for (int x = 1; x < kCoarseSide; x += 3) {
       sample[count] = energy[y * kCoarseSide + x];
-      count += sample[count] >= kLeastEnergy;
+      count += counts(y * kCoarseSide + x);
     }
   }
-  std::nth_element(sample, sample + count / 2, sample + count);
-  return sample[count / 2];
+  std::nth_element(sample, sample + count / parts, sample + count);
+  return sample[count / parts];
+}
+
+int as_brightness(int energy) { return int(std::int64_t(energy) * kBrightnessUnit / kEnergyUnit); }
+
+// Dappled light raises the median texture until its own edges pass for creases, so this looks for
+// edges against the faintest texture. It takes in deep creases too, which is why it masks nothing.
+int count_near_edges(const Survey& survey, const std::int32_t* light, const std::int32_t* steps,
+                     const Masking& masking) {
+  const std::uint8_t* usable = masking.usable;
+  const int faint = energy_quantile(masking.local_energy, 8, [=](int i) { return usable[i] != 0; });
+  Survey::Sums edges, near_edges;
+  Padded(survey.brightness).map(edges, [](const std::int32_t* at) {
+    return 9 * length(change(at, 1), change(at, Padded::kStride));
+  });
+  const int least_step = as_brightness((kStepToTexture - 1) * faint);
+  for (int i = 0; i < kCoarseCells; ++i) {
+    const int step = std::min(edges[i], steps[i]);
+    edges[i] = (step > least_step) & (step * (kStepPart + 1) > light[i]) & (usable[i] != 0);
+  }
+  sum_neighbours(edges, near_edges);
+  int count = 0;
+  for (int i = 0; i < kCoarseCells; ++i) count += (near_edges[i] != 0) & (usable[i] != 0);
+  return count;
 }
 
 }  // namespace
@@ -83,15 +113,20 @@ Masking find_usable_cells(const Survey& survey) {
   sum_neighbours(survey.fine_energy, masking.local_energy);
   sum_neighbours(survey.brightness, light);
   lasting_steps(light, steps);
-  const int texture = median_texture(energy);
+  const int texture = energy_quantile(energy, 2, [=](int i) { return energy[i] >= kLeastEnergy; });
+  // Skin is never perfectly flat unless it is over-exposed, so such a cell is paint, as on a
+  // border.
   for (int i = 0; i < kCoarseCells; ++i) {
-    foreign[i] = survey.off_palm[i] | (energy[i] > kEnergyRange * texture);
+    foreign[i] = (36 * survey.fine_energy[i] < kLeastEnergy) & (survey.brightness[i] < 16 * kWhite);
+  }
+  sum_neighbours(foreign, near_foreign);
+  for (int i = 0; i < kCoarseCells; ++i) {
+    foreign[i] = near_foreign[i] | survey.off_palm[i] | (energy[i] > kEnergyRange * texture);
   }
   sum_neighbours(foreign, near_foreign);
 
   const int least_energy = std::max(kLeastEnergy, texture / kEnergyRange);
-  const int least_step =
-      int(std::int64_t(texture) * kStepToTexture * kBrightnessUnit / kEnergyUnit);
+  const int least_step = as_brightness(kStepToTexture * texture);
   int usable = 0, white = 0, black = 0, empty = 0;
   for (int i = 0; i < kCoarseCells; ++i) {
     const int brightness = survey.brightness[i];
@@ -101,12 +136,13 @@ Masking find_usable_cells(const Survey& survey) {
     masking.usable[i] = std::uint8_t(-is_usable);
     usable += is_usable;
     empty += is_empty;
-    white += is_empty & (brightness >= 16 * 245);
-    black += is_empty & (brightness <= 16 * 20);
+    white += is_empty & (brightness >= 16 * kWhite);
+    black += is_empty & (brightness <= 16 * kBlack);
   }
   constexpr float kCell = 1.0f / kCoarseCells;
-  masking.coverage = {usable * kCell, white * kCell, black * kCell,
-                      (empty - white - black) * kCell};
+  masking.coverage = {
+      usable * kCell, white * kCell, black * kCell, (empty - white - black) * kCell,
+      float(count_near_edges(survey, light, steps, masking)) / float(std::max(usable, 1))};
   return masking;
 }
 

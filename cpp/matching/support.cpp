@@ -14,7 +14,7 @@ constexpr float kWeakestGain = 1.7f;
 constexpr float kNoiseInCoarse = 0.2f;
 // Whatever is fixed to the camera agrees with no movement at all. A pair that owes this share of
 // its agreement to that, or up to all of it, must show more.
-constexpr float kStillFrom = 0.6f, kStillTo = 0.85f, kStillHandicap = 0.4f;
+constexpr float kStillFrom = 0.6f, kStillTo = 0.85f, kStillHandicap = 0.38f;
 
 struct Mean {
   int sum = 0, count = 0;
