@@ -8,21 +8,54 @@
 #include "base/parallel.hpp"
 #include "dense/blocks.hpp"
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 namespace palmcore::dense {
 namespace {
 
 using std::size_t;
 
+// AMD's processors add on units of their own, so the folded product runs a third faster there.
+// Others share their units, and would run it slower.
+bool has_separate_adders() {
+#if defined(__x86_64__)
+  static const bool is_amd = [] {
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    return __get_cpuid(0, &eax, &ebx, &ecx, &edx) && ebx == signature_AMD_ebx;
+  }();
+  return is_amd;
+#else
+  return false;
+#endif
+}
+
+// The squared norm plus twice what the folded product adds for this row, which then cancels.
 template <class T>
-std::vector<T> squared_norms(const Source<T>& rows) {
+T folded_norm(const T* row, size_t count) {
+  double sum = 0;
+  size_t k = 0;
+  for (; k + 3 <= count; k += 3) {
+    const T pair = row[k] + row[k + 1];
+    sum += pair * pair + row[k + 2] * row[k + 2];
+  }
+  for (; k < count; ++k) sum += row[k] * row[k];
+  return T(sum);
+}
+
+template <class T>
+std::vector<T> squared_norms(const Source<T>& rows, bool folded) {
   std::vector<T> norms(rows.rows);
   const size_t group = std::min<size_t>(16, rows.rows);
   parallel_for(rows.rows, round_up((1 << 17) / rows.cols + 1, 16), [&](size_t begin, size_t end) {
     const Buffer<T> scratch(group * rows.cols);
     for (size_t row = begin; row < end; row += group) {
       const auto block = in_rows(rows.row_range(row, std::min(group, end - row)), scratch.data());
-      for (size_t i = 0; i < block.rows; ++i)
-        norms[row + i] = squared_norm(&block(i, 0), rows.cols);
+      for (size_t i = 0; i < block.rows; ++i) {
+        const T norm = squared_norm(&block(i, 0), rows.cols);
+        norms[row + i] = folded ? folded_norm(&block(i, 0), rows.cols) : norm;
+      }
     }
   });
   return norms;
@@ -80,13 +113,16 @@ void squared_distances(const Source<T>& a, const Source<T>& b, const T* weights,
   const auto centre = central_point(b);
   const T* origin = weights || far_from_zero(b, centre) ? centre.data() : nullptr;
   const auto left = a.adjusted(origin, weights), right = b.adjusted(origin, weights);
+  const bool worth_folding =
+      has_separate_adders() && std::min(a.rows, b.rows) >= 512 && a.cols >= 24;
+  const auto folded = worth_folding ? kernels_for<T>(active_multiply_kernels()).folded : nullptr;
   const bool same = part == Part::lower_triangle;
-  const auto right_norms = squared_norms(right),
-             left_norms = same ? right_norms : squared_norms(left);
+  const auto right_norms = squared_norms(right, folded),
+             left_norms = same ? right_norms : squared_norms(left, folded);
   const auto& kernels = kernels_for<T>(active_distance_kernels());
   // What stays has lost at most 6 bits to cancellation in float, and 14 in double.
   constexpr T kRatio = sizeof(T) == 4 ? T(1) / 64 : T(1) / 16384;
-  inner_products<T>(left, right, part, out, [&](T* values, size_t row, size_t col, size_t count) {
+  const auto to_distances = [&](T* values, size_t row, size_t col, size_t count) {
     const bool on_diagonal = same && row < col + count;
     if (on_diagonal) values[row - col] = 0;
     const size_t others = on_diagonal ? row - col : count;
@@ -101,7 +137,8 @@ void squared_distances(const Source<T>& a, const Source<T>& b, const T* weights,
       if (a.cols > 64) check_interrupt();
     }
     finish(values, row, col, count);
-  });
+  };
+  inner_products<T>(left, right, part, out, to_distances, folded);
 }
 
 #define PALMCORE_INSTANTIATE(T)                                                              \

@@ -31,17 +31,21 @@ struct MultiplyKernels {
                    bool add);
 };
 
-// Sums between one row and each of many, which need no rearranging.
 template <class T>
-struct RowKernels : MultiplyKernels<T> {
+struct FloatKernels : MultiplyKernels<T> {
+  // Winograd's inner product: of each three terms, the first two become (a0 + b1) * (a1 + b0). That
+  // trades a multiplication for two additions, and adds a0 * a1 + b0 * b1 to the sum. Null where
+  // registers are too few for it.
+  const MultiplyKernels<T>* folded;
+  // Sums between one row and each of many, which need no rearranging.
   void (*dots)(const T* row, MatrixView<const T> others, T* out);
   // Each difference is multiplied by its weight, unless `weights` is null, and then squared.
   void (*distances)(const T* row, MatrixView<const T> others, const T* weights, T* out);
 };
 
 struct MultiplyTable {
-  RowKernels<float> float32;
-  RowKernels<double> float64;
+  FloatKernels<float> float32;
+  FloatKernels<double> float64;
   MultiplyKernels<Pair, float> pairs;  // Each sum must fit 32 bits.
   std::size_t cache_bytes;             // Of panels that stay in this kind of processor's L2 cache.
 };

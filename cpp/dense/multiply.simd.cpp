@@ -9,7 +9,8 @@ using dense::kRowGroup;
 using dense::Pair;
 using dense::Panels;
 
-constexpr int kPanelVectors = kVectorRegisters / 8;
+template <bool Folded>
+constexpr int kPanelVectors = kVectorRegisters / (Folded ? 16 : 8);
 
 template <class V>
 PALMCORE_INLINE V multiply_add(V a, V b, V sum) {
@@ -49,7 +50,7 @@ struct Tile {
 };
 
 // Keeps Rows x Vectors sums in registers for the whole depth.
-template <int Rows, int Vectors, class T, class Out>
+template <bool Folded, int Rows, int Vectors, class T, class Out>
 void multiply_tile(const Tile<T, Out>& tile) {
   Vec<T> sums[Rows][Vectors];
 #pragma GCC unroll 6
@@ -76,7 +77,25 @@ void multiply_tile(const Tile<T, Out>& tile) {
     }
   };
   size_t k = 0;
-  if (Rows == kRowGroup && tile.fetch_ahead) {
+  if constexpr (Folded) {
+    for (; k + 3 <= tile.depth; k += 3) {
+      Vec<T> first[Vectors], second[Vectors];
+#pragma GCC unroll 4
+      for (int v = 0; v < Vectors; ++v) {
+        first[v] = load(right + v * kLanes<T>);
+        second[v] = load(right + tile.right_stride + v * kLanes<T>);
+      }
+      right += 2 * tile.right_stride;
+#pragma GCC unroll 6
+      for (int i = 0; i < Rows; ++i) {
+        const T* pair = tile.left + i * tile.left_stride + k;
+#pragma GCC unroll 4
+        for (int v = 0; v < Vectors; ++v)
+          sums[i][v] += (pair[0] + second[v]) * (pair[1] + first[v]);
+      }
+      step(k + 2);
+    }
+  } else if (Rows == kRowGroup && tile.fetch_ahead) {
     constexpr size_t kLine = 64 / sizeof(T);
     for (; k + kLine <= tile.depth; k += kLine) {
 #pragma GCC unroll 6
@@ -103,25 +122,26 @@ void multiply_tile(const Tile<T, Out>& tile) {
   }
 }
 
-template <int Rows, int Vectors, class T, class Out>
+template <bool Folded, int Rows, int Vectors, class T, class Out>
 PALMCORE_INLINE void multiply_smallest(const Tile<T, Out>& tile, size_t rows) {
   if constexpr (Rows > 1) {
-    if (rows < Rows) return multiply_smallest<Rows - 1, Vectors>(tile, rows);
+    if (rows < Rows) return multiply_smallest<Folded, Rows - 1, Vectors>(tile, rows);
   }
-  multiply_tile<Rows, Vectors>(tile);
+  multiply_tile<Folded, Rows, Vectors>(tile);
 }
 
-template <int Vectors, class T, class Out>
+template <bool Folded, int Vectors, class T, class Out>
 PALMCORE_INLINE void multiply_narrowest(const Tile<T, Out>& tile, size_t rows) {
   if constexpr (Vectors > 1) {
-    if (tile.cols <= (Vectors - 1) * kLanes<T>) return multiply_narrowest<Vectors - 1>(tile, rows);
+    if (tile.cols <= (Vectors - 1) * kLanes<T>)
+      return multiply_narrowest<Folded, Vectors - 1>(tile, rows);
   }
-  multiply_smallest<kRowGroup, Vectors>(tile, rows);
+  multiply_smallest<Folded, kRowGroup, Vectors>(tile, rows);
 }
 
-template <class T, class Out>
+template <bool Folded, class T, class Out>
 void multiply(MatrixView<const T> left, Panels<T> right, Out* out, size_t stride, bool add) {
-  constexpr size_t kWidth = kPanelVectors * kLanes<T>;
+  constexpr size_t kWidth = kPanelVectors<Folded> * kLanes<T>;
   for (size_t row = 0; row < left.rows; row += kRowGroup) {
     for (size_t col = 0; col < right.cols; col += kWidth) {
       const Tile<T, Out> tile{&left(row, 0),
@@ -134,7 +154,7 @@ void multiply(MatrixView<const T> left, Panels<T> right, Out* out, size_t stride
                               stride,
                               add,
                               col == 0 && left.cols >= 192};
-      multiply_narrowest<kPanelVectors>(tile, left.rows - row);
+      multiply_narrowest<Folded, kPanelVectors<Folded>>(tile, left.rows - row);
     }
   }
 }
@@ -182,14 +202,22 @@ void distances(const T* row, MatrixView<const T> others, const T* weights, T* ou
           PALMCORE_LAMBDA { return gap * load_first(weights + at, lanes); });
 }
 
-template <class T, class Out = T>
-constexpr dense::MultiplyKernels<T, Out> kMultiply = {kLanes<T>, kPanelVectors * kLanes<T>,
-                                                      multiply<T, Out>};
+template <class T, class Out = T, bool Folded = false>
+constexpr dense::MultiplyKernels<T, Out> kMultiply = {kLanes<T>, kPanelVectors<Folded> * kLanes<T>,
+                                                      multiply<Folded, T, Out>};
+
+template <class T>
+constexpr dense::FloatKernels<T> kFloatKernels = {kMultiply<T>,
+#if defined(__AVX512F__)
+                                                  &kMultiply<T, T, true>,
+#else
+                                                  nullptr,
+#endif
+                                                  dots<T>, distances<T>};
 
 }  // namespace
 
-const dense::MultiplyTable multiply_kernels = {{kMultiply<float>, dots<float>, distances<float>},
-                                               {kMultiply<double>, dots<double>, distances<double>},
+const dense::MultiplyTable multiply_kernels = {kFloatKernels<float>, kFloatKernels<double>,
                                                kMultiply<Pair, float>,
                                                kVectorBytes == 64 ? 512 << 10 : 256 << 10};
 

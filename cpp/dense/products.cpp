@@ -30,8 +30,8 @@ Tiling choose_tiling(size_t rows, const Source<T>& right, size_t panel_width, si
   // With few rows the time goes to reading the right factor, so follow its layout in memory.
   const bool shallow = rows <= 2 * kStripRows && right.row_stride == 1;
   if (shallow) capacity /= 2;
-  const size_t slab =
-      even_piece(depth, std::clamp<size_t>(capacity / 2 / cols, shallow ? 32 : 320, 2048), 16);
+  const size_t deepest = std::clamp<size_t>(capacity / 2 / cols, shallow ? 48 : 336, 2016);
+  const size_t slab = std::min(even_piece(depth, deepest, 48), depth);
   size_t width = even_piece(cols, std::max(capacity / slab, panel_width), panel_width);
   size_t height = even_piece(rows, 1536, kStripRows);
   // Smaller tiles pack the same values more often, so split only as far as the threads need.
@@ -50,11 +50,9 @@ Tiling choose_tiling(size_t rows, const Source<T>& right, size_t panel_width, si
   return {height, width, slab};
 }
 
-}  // namespace
-
+// Rearranges `rows` into panels whose columns they are. `to` has room for whole panels.
 template <class T>
-Panels<T> pack(const Source<T>& rows, T* to) {
-  const auto& kernels = kernels_for<T>(active_multiply_kernels());
+Panels<T> pack(const MultiplyKernels<T>& kernels, const Source<T>& rows, T* to) {
   const size_t width = std::min(kernels.panel_width, round_up(rows.rows, kernels.lanes));
   if (rows.rows % kernels.lanes) {
     std::fill_n(to + rows.rows / width * width * rows.cols, width * rows.cols, T(0));
@@ -70,6 +68,8 @@ Panels<T> pack(const Source<T>& rows, T* to) {
   }
   return {to, rows.rows, width, width * rows.cols};
 }
+
+}  // namespace
 
 void transpose_pairs(MatrixView<const Pair> from, Pair* to, size_t stride) {
   // Transposing only moves bits, so the float kernel serves.
@@ -100,13 +100,13 @@ void row_by_row(const Source<T>& a, const Source<T>& b, T* out, const Finish<T>&
 
 template <class T>
 void inner_products(const Source<T>& a, const Source<T>& b, Part part, T* out,
-                    const Finish<T>& finish) {
+                    const Finish<T>& finish, const MultiplyKernels<T>* special) {
   if (a.rows == 0 || b.rows == 0) return;
   const auto& table = active_multiply_kernels();
-  const auto& kernels = kernels_for<T>(table);
-  if (a.rows <= kFewRows && b.col_stride == 1)
-    return row_by_row<T>(a, b, out, finish, kernels.dots);
+  const auto& usual = kernels_for<T>(table);
+  if (a.rows <= kFewRows && b.col_stride == 1) return row_by_row<T>(a, b, out, finish, usual.dots);
 
+  const MultiplyKernels<T>& kernels = special ? *special : usual;
   const size_t depth = a.cols;
   const auto tiling = choose_tiling(a.rows, b, kernels.panel_width, table.cache_bytes / sizeof(T));
   const size_t across = (b.rows - 1) / tiling.width + 1, down = (a.rows - 1) / tiling.height + 1;
@@ -123,7 +123,7 @@ void inner_products(const Source<T>& a, const Source<T>& b, Part part, T* out,
     for (size_t start = 0; start < depth; start += tiling.slab) {
       if (start > 0) check_interrupt();
       const size_t slab = std::min(tiling.slab, depth - start);
-      auto right = pack(b.block(col, width, start, slab), panels.data());
+      auto right = pack(kernels, b.block(col, width, start, slab), panels.data());
       for (size_t row = first; row < end; row += kStripRows) {
         const size_t rows = std::min(kStripRows, end - row);
         T* to = out + row * b.rows + col;
@@ -142,11 +142,11 @@ void require_finite(T* values, size_t, size_t, size_t count) {
   if (!kernels_for<T>(active_block_kernels()).all_finite(values, count)) throw NotFinite{};
 }
 
-#define PALMCORE_INSTANTIATE(T)                                                                 \
-  template Panels<T> pack(const Source<T>&, T*);                                                \
-  template void row_by_row(const Source<T>&, const Source<T>&, T*, const Finish<T>&,            \
-                           const std::function<void(const T*, MatrixView<const T>, T*)>&);      \
-  template void inner_products(const Source<T>&, const Source<T>&, Part, T*, const Finish<T>&); \
+#define PALMCORE_INSTANTIATE(T)                                                                \
+  template void row_by_row(const Source<T>&, const Source<T>&, T*, const Finish<T>&,           \
+                           const std::function<void(const T*, MatrixView<const T>, T*)>&);     \
+  template void inner_products(const Source<T>&, const Source<T>&, Part, T*, const Finish<T>&, \
+                               const MultiplyKernels<T>*);                                     \
   template void require_finite(T*, size_t, size_t, size_t);
 PALMCORE_INSTANTIATE(float)
 PALMCORE_INSTANTIATE(double)

@@ -18,17 +18,14 @@ inline constexpr std::size_t kFewRows = 3;
 template <class T>
 using Finish = std::function<void(T* values, std::size_t row, std::size_t col, std::size_t count)>;
 
-// Rearranges `rows` into panels whose columns they are. `to` has room for whole panels.
-template <class T>
-Panels<T> pack(const Source<T>& rows, T* to);
-
 // Writes the rows of `from` as columns, in rows that are `stride` apart.
 void transpose_pairs(MatrixView<const Pair> from, Pair* to, std::size_t stride);
 
 // out = a * b^T, contiguous. With Part::lower_triangle, entries above the diagonal are undefined.
+// `special` replaces the usual kernel, and gets the depth in slabs that start at multiples of 48.
 template <class T>
 void inner_products(const Source<T>& a, const Source<T>& b, Part part, T* out,
-                    const Finish<T>& finish);
+                    const Finish<T>& finish, const MultiplyKernels<T>* special = nullptr);
 
 // Calls sums(row of a, some rows of b, their place in `out`) for every row of a short matrix `a`.
 template <class T>

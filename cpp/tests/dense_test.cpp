@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dense/centring.hpp"
+#include "dense/distances.hpp"
 #include "dense/kernel_matrix.hpp"
 #include "dense/products.hpp"
 #include "dense/separable.hpp"
@@ -147,6 +148,18 @@ TEST(dense_kernel_matrices_match_the_formula) {
   for (int kind = 0; kind < 4; ++kind) {
     for (size_t size : {1, 3, 37}) check_kernel<double>(KernelKind(kind), size);
     check_kernel<float>(KernelKind(kind), 133);
+  }
+}
+
+TEST(dense_distances_between_many_rows_match_the_formula) {
+  const Matrix<float> a(515, 26), b(521, 26);
+  std::vector<float> out(515 * 521);
+  squared_distances<float>(Source<float>::of(a.view), Source<float>::of(b.view), nullptr, 0,
+                           Part::whole, out.data(), require_finite<float>);
+  for (size_t at = 0; at < out.size(); at += 7) {
+    const size_t i = at / 521, j = at % 521;
+    const double norms = dot(a.view, i, a.view, i) + dot(b.view, j, b.view, j);
+    CHECK(near(out[at], norms - 2 * dot(a.view, i, b.view, j), norms));
   }
 }
 

@@ -46,7 +46,7 @@ def test_both_forms_match_the_formula(isa, data, rows, training, depth, dtype, k
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_a_large_matrix_matches_scikit_learn_on_any_number_of_threads(kernel, dtype, threads):
-    X = np.random.default_rng(0).normal(size=(1601, 21)).astype(dtype)
+    X = np.random.default_rng(0).normal(size=(1601, 25)).astype(dtype)
     result = kernel_matrix(X, kernel=kernel, gamma=0.02, center=True, coef0=1)
     plain = pairwise_kernels(X.astype(float), metric=kernel, filter_params=True, gamma=0.02)
     assert_close(result, KernelCenterer().fit_transform(plain), 64, abs(plain).max())

@@ -49,6 +49,18 @@ def test_means_closer_than_the_screen_can_tell_are_ranked_exactly(isa, dtype, th
     assert_nearest(wed_top_k(X, means, np.ones(37), 3), cdist(X, means, "sqeuclidean"))
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("depth", [24, 25, 26, 701])
+def test_many_rows_with_near_twins_keep_small_distances_accurate(isa, dtype, depth):
+    random = np.random.default_rng(4)
+    means = random.normal(size=(531, depth)).astype(dtype)
+    means[::2, 1::3] = -means[::2, :-1:3]  # Neighbouring features that cancel.
+    X = (means + random.normal(size=means.shape) * np.logspace(-6, 0, 531)[:, None]).astype(dtype)
+    expected = cdist(X, means, "sqeuclidean")
+    units = 2**17 if dtype == np.float64 else 1024
+    assert_close(wed_distances(X, means, np.ones(depth)), expected, units, expected)
+
+
 @pytest.mark.parametrize("size", [1e-17, 1e-3, 1e15])
 def test_the_screen_holds_for_rows_of_very_different_lengths(isa, size):
     random = np.random.default_rng(1)
