@@ -35,6 +35,13 @@ def test_pca_matches_scikit_learn(shape, dtype, tolerance):
         np.testing.assert_allclose(getattr(ours, name), getattr(peer, name), atol=tolerance)
 
 
+@pytest.mark.parametrize("shape", [(900, 901), (901, 900)])
+def test_pca_of_noise_converges_although_its_spectrum_is_flat(shape):
+    X = np.random.default_rng(0).normal(size=shape).astype(np.float32)
+    expected = np.linalg.eigvalsh(np.cov(X.T))[::-1][:5]
+    np.testing.assert_allclose(PCA(5).fit(X).explained_variance_, expected, rtol=1e-4)
+
+
 @pytest.mark.parametrize("shape", [(21, 33, 35), (300, 5, 3), (5, 300, 301)])
 def test_pca_of_uint8_images_keeps_everything_at_full_rank(isa, shape):
     images = np.random.default_rng(0).integers(0, 2, shape, dtype=np.uint8) * np.uint8(255)
@@ -95,6 +102,7 @@ def test_mistakes_are_named(kind):
         (lambda: kind().transform(X), "not fitted"),
         (lambda: kind(0).fit(X), "n_components must be at least 1"),
         (lambda: kind().fit(np.full((9, 4), 0.1)), "no principal component"),
+        (lambda: kind().fit([[[1, 2], [3]]]), "inhomogeneous"),
         (lambda: kind().fit(X[:1]), "1 sample"),
         (lambda: kind().fit(X * np.nan), "X contains NaN"),
         (lambda: kind().fit(X).transform(X * np.inf), "X contains NaN or infinity"),

@@ -18,7 +18,7 @@ SPECTRA = {
     "nearly flat": 2 - STEPS / SIZE,
     "indefinite": (-1) ** STEPS / STEPS - 50 * (STEPS == 1),
     "rank 5": 1.0 * (STEPS <= 5) * STEPS,
-    "repeated": np.where(STEPS <= 25, 1, 0.9 * 0.9**STEPS),
+    "repeated": np.where(STEPS <= 35, 1, 0.9 * 0.99**STEPS),
     "identity": np.ones(SIZE),
     "zero": np.zeros(SIZE),
     "huge": 1e30 / STEPS,
@@ -53,7 +53,7 @@ def test_small_matrices_match_numpy(data, size, dtype, spread):
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("name", SPECTRA)
 def test_iteration_handles_every_kind_of_spectrum(axes, name, dtype):
-    assert_eigenpairs(((axes * SPECTRA[name]) @ axes.T).astype(dtype), 30, SPECTRA[name])
+    assert_eigenpairs(((axes * SPECTRA[name]) @ axes.T).astype(dtype), 40, SPECTRA[name])
 
 
 def test_iteration_does_not_depend_on_the_threads(axes, threads):

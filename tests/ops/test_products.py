@@ -54,6 +54,10 @@ def test_bad_values_are_named():
     X = np.ones((9, 5), np.float32)
     with pytest.raises(pc.InputError, match="overflows float32"):
         inner_products(X * 1e30)
+    with pytest.raises(pc.InputError, match="origin has 2 values"):
+        inner_products(X, origin=[1, 2])
+    with pytest.raises(pc.InputError, match="origin contains NaN"):
+        inner_products(X, origin=X[0] * np.nan)
     X[7, 2] = np.nan
     with pytest.raises(pc.InputError, match=r"Y contains NaN or infinity, first at \[7, 2\]"):
         inner_products(np.zeros((8, 5)), X)

@@ -49,8 +49,9 @@ def checked_rows(estimator: Any, X: Any, *, fitting: bool) -> Array:
     """
     if not fitting:
         require_fitted(estimator, "n_features_in_")
-    if isinstance(X, list | tuple) and X and np.ndim(X[0]) == 2:
-        X = readable(X, "X", 3)
+    if isinstance(X, list | tuple):
+        with as_input_errors():
+            X = np.asarray(X)
     if isinstance(X, np.ndarray) and X.ndim == 3:
         X = X.reshape(len(X), X.shape[1] * X.shape[2])
     # scikit-learn's checks take longer than one probe does, so the usual case skips them.

@@ -21,7 +21,9 @@ class PCA(Transformer):
 
     Parameters
     ----------
-    n_components : Capped at the rank of the centred rows. None is that rank.
+    n_components : Capped at the rank of the centred rows. None is that rank. uint8 and float32
+        rows are computed in float32, where a component with under about a millionth of the total
+        variance counts as null; float64 rows keep it.
 
     Attributes
     ----------
@@ -81,7 +83,8 @@ class KernelPCA(Transformer):
 
     Parameters
     ----------
-    n_components : Capped at the rank of the centred kernel matrix. None is that rank.
+    n_components : Capped at the rank of the centred kernel matrix. None is that rank. In float32
+        the last components of thousands of rows are lost in rounding; float64 rows keep them.
     kernel, gamma, degree, coef0 : As in `palmcore.ops.kernel_matrix`. The default is Gaussian,
         with gamma = 1 / (2 * the mean squared distance between training rows).
 

@@ -61,4 +61,4 @@ def require_finite(**arrays: Array) -> None:
 def not_finite(dtype: np.dtype[Any], **arrays: Array) -> InputError:
     """Explain a result that was not finite. The kernels spot one for free; scans would cost."""
     require_finite(**arrays)
-    return InputError(f"the result overflows {dtype}: scale the values of {' and '.join(arrays)}")
+    return InputError(f"the result overflows {dtype}: scale the values of {', '.join(arrays)}")
