@@ -4,6 +4,7 @@
 
 #include "binding.hpp"
 #include "roi/locate.hpp"
+#include "roi/outline.hpp"
 #include "roi/resample.hpp"
 
 namespace palmcore::python {
@@ -62,17 +63,20 @@ py::object locate_hand(const Bytes& pixels) {
   std::optional<roi::Hand> hand;
   without_gil([&] { hand = roi::locate_hand(picture); });
   if (!hand) return py::none();
-  const roi::Image& region = hand->silhouette.region;
-  const roi::Circle palm = hand->palm;
+  const roi::Image& region = hand->silhouette;
+
   return py::make_tuple(Bytes({region.height, region.width}, region.data), pair_of(region.origin),
-                        region.pitch, pair_of(hand->webs.left.end), pair_of(hand->webs.right.end),
-                        hand->webs.misfit, pair_of(palm.centre), palm.radius);
+                        region.pitch, pair_of(hand->left), pair_of(hand->right), hand->breadth);
 }
 
 void bind(py::module_& module) {
   module.def("resize_to_grey", resize_to_grey, "pixels"_a.noconvert(), "size"_a);
   module.def("warp_to_grey", warp_to_grey, "pixels"_a.noconvert(), "corner"_a, "edge"_a, "size"_a);
   module.def("warp_mask", warp_mask, "region"_a.noconvert(), "corner"_a, "edge"_a, "size"_a);
+  module.def(
+      "may_show_outline",
+      [](const Bytes& pixels) { return roi::may_show_outline(image_view(pixels)); },
+      "pixels"_a.noconvert());
   module.def("locate_hand", locate_hand, "pixels"_a.noconvert());
 }
 

@@ -9,6 +9,16 @@
 
 namespace palmcore::roi {
 
+// std::max and std::min return references, which keeps many loops from vectorising.
+template <class T>
+T larger(T a, T b) {
+  return a > b ? a : b;
+}
+template <class T>
+T smaller(T a, T b) {
+  return a < b ? a : b;
+}
+
 struct Point {
   float x = 0, y = 0;
 };

@@ -1,57 +1,94 @@
 #include "roi/locate.hpp"
 
 #include "roi/circles.hpp"
+#include "roi/consensus.hpp"
 #include "roi/refine.hpp"
 #include "roi/resample.hpp"
 
 namespace palmcore::roi {
 namespace {
 
-// Longer sides, in pixels: of the picture that fingers are traced in, and of the silhouette's grid.
+// Longer sides, in pixels: of the picture that fingers are traced in, and of the silhouettes' grid.
 constexpr float kWorkingSide = 480, kGridSide = 128;
-// The least palm radius, in pixels, at which the lines between closed fingers show.
-constexpr float kTracingRadius = 40;
-constexpr float kFaintnessCost = 20, kSmallnessCost = 8, kConvincing = 1, kWorstMisfit = 12;
+// Crisp outlines and large palms are likelier. These costs are on the scale of a web misfit.
+constexpr float kFaintnessCost = 10, kSmallnessCost = 8, kWorstMisfit = 12;
+// A palm whose cost starts this far above the best reading's is not worth tracing.
+constexpr float kHopeless = 3;
+// A palm with a radius of fewer grid cells gets a second look, out to kCloseUp radii from it.
+constexpr float kSmallPalm = 10, kCloseUp = 4;
+
+bool nearly_equal(Circle a, Circle b) {
+  return length(a.centre - b.centre) + 2 * std::abs(a.radius - b.radius) < 0.15f * a.radius;
+}
+
+// Many silhouettes share a palm, and so its rings.
+const Rings& rings_around(Circle palm, const ImageView& image, std::vector<Rings>& known) {
+  const auto same = std::ranges::find_if(
+      known, [&](const Rings& rings) { return nearly_equal(rings.palm, palm); });
+  if (same != known.end()) return *same;
+  if (known.size() == 4) known.pop_back();
+  return known.emplace_back(image, palm);
+}
+
+std::vector<Reading> read_silhouettes(const ImageView& image,
+                                      std::vector<Silhouette>& silhouettes) {
+  std::vector<Reading> readings;
+  std::vector<Rings> known;
+  float least = INFINITY;
+  for (Silhouette& silhouette : silhouettes) {
+    for (const Circle circle : widest_circles(silhouette.region)) {
+      const float doubt =
+          kFaintnessCost * silhouette.faintness - kSmallnessCost * std::log(circle.radius);
+      if (doubt >= least + kHopeless) break;
+      const Rings& rings = rings_around(circle, image, known);
+      const std::vector<Path> paths = trace_paths(rings, silhouette.cue);
+      const auto separators = find_separators(image, silhouette.cue, paths, rings.palm.radius);
+      if (const auto webs = choose_webs(separators, silhouette, circle, kWorstMisfit)) {
+        readings.push_back({*webs, doubt + webs->misfit, &silhouette});
+        least = std::min(least, readings.back().cost);
+      }
+    }
+  }
+  return readings;
+}
+
+struct Search {
+  std::optional<Hand> hand;
+  std::optional<Circle> small_palm;
+};
+
+Search search(const ImageView& image) {
+  const float cell =
+      std::max(float(std::max(image.width, image.height)) / kGridSide, 1.f) * image.pitch;
+  std::vector<Silhouette> silhouettes = find_silhouettes(shrink(image, cell));
+  const std::vector<Reading> readings = read_silhouettes(image, silhouettes);
+  Search result;
+  Circle palm{{}, INFINITY};
+  if (!readings.empty()) {
+    auto [webs, cost, silhouette] = consensus(readings);
+    refine_webs(image, silhouette->cue, webs);
+    result.hand = Hand{std::move(silhouette->region), webs.left.end, webs.right.end, webs.breadth};
+    palm = {(webs.left.end + webs.right.end) * 0.5f, webs.breadth / 2};
+  } else if (!silhouettes.empty()) {
+    if (const auto circles = widest_circles(silhouettes[0].region); !circles.empty())
+      palm = circles[0];
+  }
+  if (palm.radius < kSmallPalm * cell) result.small_palm = palm;
+  return result;
+}
 
 }  // namespace
 
 std::optional<Hand> locate_hand(const ImageView& picture) {
-  const float side = float(std::max(picture.width, picture.height));
-  std::optional<Image> reduced;
-  if (side > 1.25f * kWorkingSide) reduced = shrink(picture, side / kWorkingSide);
-  const ImageView& working = reduced ? *reduced : picture;
-  const Image grid = shrink(working, std::max(side / kGridSide, 1.f));
-
-  std::vector<Silhouette> silhouettes = find_silhouettes(grid);
-  Silhouette* chosen = nullptr;
-  Circle chosen_palm;
-  Webs chosen_webs;
-  float best = INFINITY;
-  for (Silhouette& silhouette : silhouettes) {
-    const Cue& cue = silhouette.cue;
-
-    for (const Circle palm : widest_circles(silhouette.region)) {
-      const float doubt =
-          kFaintnessCost * silhouette.faintness + kSmallnessCost * std::log(side / palm.radius);
-      if (doubt + kConvincing >= best) break;
-      std::optional<Image> closer;
-      if (reduced && palm.radius < kTracingRadius * working.pitch) {
-        closer = shrink(picture, std::max(palm.radius / kTracingRadius, 1.f), palm.centre,
-                        kSearchReach * palm.radius);
-      }
-      const ImageView& view = closer ? *closer : working;
-      auto separators = trace_separators(view, cue, palm);
-      std::optional<Webs> webs = choose_webs(separators, silhouette, palm);
-      if (!webs || webs->misfit >= std::min(best - doubt, kWorstMisfit)) continue;
-      refine_webs(view, cue, *webs);
-      best = doubt + webs->misfit;
-      chosen = &silhouette;
-      chosen_palm = palm;
-      chosen_webs = *webs;
-    }
+  const float pitch = float(std::max(picture.width, picture.height)) / kWorkingSide;
+  Search whole = pitch > 1.25f ? search(shrink(picture, pitch)) : search(picture);
+  if (whole.small_palm) {
+    const float reach = kCloseUp * whole.small_palm->radius;
+    const float finer = std::max(2 * reach / kWorkingSide, 1.f);
+    Search close = search(shrink(picture, finer, whole.small_palm->centre, reach));
+    if (close.hand) return std::move(close.hand);
   }
-  if (!chosen) return {};
-  return Hand{std::move(*chosen), chosen_palm, chosen_webs};
+  return std::move(whole.hand);
 }
 
 }  // namespace palmcore::roi

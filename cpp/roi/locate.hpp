@@ -3,14 +3,14 @@
 
 #include <optional>
 
-#include "roi/webs.hpp"
+#include "roi/image.hpp"
 
 namespace palmcore::roi {
 
 struct Hand {
-  Silhouette silhouette;
-  Circle palm;
-  Webs webs;
+  Image silhouette;
+  Point left, right;  // the outer finger webs, as seen with the fingers up
+  float breadth;      // of the palm, across the knuckles
 };
 
 std::optional<Hand> locate_hand(const ImageView& picture);

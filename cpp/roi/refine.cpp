@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "roi/resample.hpp"
+#include "roi/statistics.hpp"
 
 namespace palmcore::roi {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 // A patch of margins around a web, fingers up. A cell is a hundredth of the distance between webs.
 using Patch = std::vector<float>;
 constexpr int kHalf = 20, kSide = 2 * kHalf + 1, kCentre = kHalf * kSide + kHalf;
-constexpr float kCell = 0.01f, kTipRows = 5, kEdgeLevel = 0.12f;
+constexpr float kCell = 0.01f, kTipRows = 4, kEdgeLevel = 0.06f;
 
 Patch smoothed(Patch patch) {
   for (int step : {1, kSide}) {
@@ -22,13 +23,15 @@ Patch smoothed(Patch patch) {
   return patch;
 }
 
-// The cell near the web that is most surely background.
+// A cell that is dark and near the web.
 int gap_seed(const Patch& margins) {
   int seed = kCentre;
-  for (int row = -8; row <= 0; ++row) {
-    for (int column = -3; column <= 3; ++column) {
+  float least = INFINITY;
+  for (int row = -10; row <= 0; ++row) {
+    for (int column = -10; column <= 10; ++column) {
       const int i = kCentre + row * kSide + column;
-      if (margins[i] < margins[seed]) seed = i;
+      const float cost = margins[i] + float(std::abs(column)) - 0.1f * float(row);
+      if (cost < least) least = cost, seed = i;
     }
   }
   return seed;
@@ -37,10 +40,8 @@ int gap_seed(const Patch& margins) {
 // Lit skin fades as it curves away into a dark gap, so any fixed threshold would move with the
 // exposure. The edge is where the brightness first leaves the floor of the gap.
 void lower_to_floor(Patch& margins, float floor) {
-  Patch skin(margins.end() - kHalf / 2 * kSide, margins.end());
-  const auto median = skin.begin() + skin.size() / 2;
-  std::ranges::nth_element(skin, median);
-  const float level = floor + kEdgeLevel * (*median - floor);
+  const float skin = quantile(Patch(margins.end() - kHalf / 2 * kSide, margins.end()), 0.5f);
+  const float level = floor + kEdgeLevel * (skin - floor);
   for (float& margin : margins) margin -= level;
 }
 
@@ -64,7 +65,7 @@ Point gap_bottom(const ImageView& image, const Cue& cue, Point web, Point baseli
   Patch margins = smoothed(cue.margins(sample(image, lattice(first, across, down, kSide, kSide))));
   const int seed = gap_seed(margins);
   if (margins[seed] >= 0) return web;
-  if (cue.selects_bright()) lower_to_floor(margins, margins[seed]);
+  lower_to_floor(margins, margins[seed]);
   if (margins[seed] >= 0) return web;
 
   const std::vector<int> gap = flood(margins, seed);
@@ -87,8 +88,9 @@ Point gap_bottom(const ImageView& image, const Cue& cue, Point web, Point baseli
 }  // namespace
 
 void refine_webs(const ImageView& image, const Cue& cue, Webs& webs) {
-  // Twice, because moving the webs turns their common tangent.
-  for (int pass = 0; pass < 2; ++pass) {
+  if (!cue.selects_bright()) return;
+  // Repeated, because moving the webs turns their common tangent.
+  for (int pass = 0; pass < 3; ++pass) {
     const Point baseline = webs.right.end - webs.left.end;
     for (Separator* web : {&webs.left, &webs.right}) {
       if (web->open) web->end = gap_bottom(image, cue, web->end, baseline);

@@ -5,7 +5,8 @@
 
 namespace palmcore::roi {
 
-// Moves each open web to the bottom of its gap, to a fraction of a pixel.
+// Moves each open web to the bottom of its gap, to a fraction of a pixel. It does so only against a
+// dark background: elsewhere a shadow may fill the bottom of the gap.
 void refine_webs(const ImageView& image, const Cue& cue, Webs& webs);
 
 }  // namespace palmcore::roi

@@ -1,22 +1,21 @@
-// Landmarks, first half: what runs between two fingers and ends at their web. That is a strip of
-// background where they are apart, and a dark line where they touch.
+// Landmarks, second step: where each path ends at a web.
 #pragma once
 
-#include "roi/cues.hpp"
+#include "roi/paths.hpp"
 
 namespace palmcore::roi {
 
 struct Separator {
   Point end;
-  Point outward;  // a unit vector
-  float length;   // of the evidence for it, in palm radii
-  bool open;      // whether background shows at its end
+  Point outward;     // a unit vector
+  float length;      // of the evidence for it, in palm radii
+  float abruptness;  // the log of how many times the contrast across it falls at its end
+  bool open;         // whether background shows at its end
 };
 
-// How far from the palm's centre the search looks, in palm radii.
-inline constexpr float kSearchReach = 2.6f;
-
-// The longest first.
-std::vector<Separator> trace_separators(const ImageView& image, const Cue& cue, Circle palm);
+// A path may stop short in a shadow, or run on along a crease. The web is where the contrast across
+// it falls most, which needs no threshold. Paths that share a web give one separator.
+std::vector<Separator> find_separators(const ImageView& image, const Cue& cue,
+                                       const std::vector<Path>& paths, float palm_radius);
 
 }  // namespace palmcore::roi

@@ -1,6 +1,9 @@
 #include "roi/silhouette.hpp"
 
+#include <cstring>
+
 #include "roi/components.hpp"
+#include "roi/statistics.hpp"
 
 namespace palmcore::roi {
 namespace {
@@ -12,6 +15,10 @@ constexpr float kLargestHole = 0.12f;
 constexpr float kMostFrameShare = 0.6f;
 // The change across an edge that is beyond doubt, as a share of the brightness.
 constexpr float kStrongEdge = 0.4f;
+// A hand's outline is sharper than the picture's usual edge, and its colour lies outside the
+// background's scatter. The logs of these two ratios sum to less for a patch of mere texture.
+constexpr float kLeastProminence = 3;
+constexpr std::size_t kSparseStep = 29;  // Medians need only a sample of the cells.
 
 Samples colours_of(const ImageView& grid) {
   Samples colours(std::size_t(grid.width) * grid.height, grid.channels);
@@ -23,29 +30,34 @@ Samples colours_of(const ImageView& grid) {
   return colours;
 }
 
-// The faintness of the edge through each cell, in the channel that shows it best.
-std::vector<float> edge_faintness(const Samples& colours, int width) {
+// The change across each cell, as a share of its brightness, in the channel that shows it best.
+std::vector<float> edge_strengths(const Samples& colours, int width) {
   std::vector<float> edges(colours.count);
   for (int channel = 0; channel < colours.channels; ++channel) {
     const float* plane = colours.plane(channel);
     for (int i = width; i < int(colours.count) - width; ++i) {
       const float dx = plane[i + 1] - plane[i - 1], dy = plane[i + width] - plane[i - width];
-      edges[i] = std::max(edges[i], std::sqrt(dx * dx + dy * dy) / (plane[i] + 30));
+      edges[i] = larger(edges[i], std::sqrt(dx * dx + dy * dy) / (plane[i] + 30));
     }
   }
-  for (float& edge : edges) edge = -std::log(std::min(edge / kStrongEdge + 0.02f, 1.f));
   return edges;
 }
 
+float faintness_of(float edge) { return -std::log(std::min(edge / kStrongEdge + 0.02f, 1.f)); }
+
 float outline_faintness(const ImageView& region, const std::vector<float>& edges) {
-  const int width = region.width;
+  constexpr int kStride = 8;
+  const int width = region.width, end = (region.height - 2) * width;
   float total = 0;
   int count = 0;
-  for (int row = 1; row + 2 < region.height; ++row) {
-    for (int i = row * width + 1, end = i + width - 3; i < end; ++i) {
-      for (int next : {i + 1, i + width}) {
-        if (region.data[i] == region.data[next]) continue;
-        total += std::min(edges[i], edges[next]);
+  for (int step : {1, width}) {
+    for (int block = width; block < end; block += kStride) {
+      const std::uint8_t* cells = region.data + block;
+      if (block + kStride <= end && std::memcmp(cells, cells + step, kStride) == 0) continue;
+      for (int i = block; i < std::min(block + kStride, end); ++i) {
+        if (region.data[i] == region.data[i + step] || i % width == 0 || i % width >= width - 2)
+          continue;
+        total += faintness_of(std::max(edges[i], edges[i + step]));
         ++count;
       }
     }
@@ -53,9 +65,25 @@ float outline_faintness(const ImageView& region, const std::vector<float>& edges
   return count ? total / float(count) : INFINITY;
 }
 
-std::vector<Image> largest_regions(const ImageView& grid, const std::vector<float>& margins) {
-  std::vector<std::uint8_t> mask(margins.size());
-  std::ranges::transform(margins, mask.begin(), [](float margin) { return margin > 0; });
+// The log of how far the region's values lie from the background's, in units of its scatter.
+float separation(const ImageView& region, const std::vector<float>& values) {
+  std::vector<float> inside, outside;
+  for (std::size_t i = 0; i < values.size(); i += kSparseStep) {
+    (region.data[i] ? inside : outside).push_back(values[i]);
+  }
+  if (inside.empty() || outside.empty()) return -INFINITY;
+  const float background = quantile(outside, 0.5f);
+  for (float& value : outside) value = std::abs(value - background);
+  return std::log(std::abs(quantile(std::move(inside), 0.5f) - background) /
+                      (quantile(std::move(outside), 0.5f) + 0.5f) +
+                  0.1f);
+}
+
+std::vector<Image> largest_regions(const ImageView& grid, const Cue& cue,
+                                   const std::vector<float>& values) {
+  std::vector<std::uint8_t> mask(values.size());
+  std::ranges::transform(values, mask.begin(),
+                         [cue](float value) { return (value > cue.low) & (value < cue.high); });
   Components parts(mask, grid.width, grid.height);
   parts.fill_holes(kLargestHole);
   const auto& runs = parts.runs();
@@ -99,11 +127,17 @@ float Silhouette::reach(Point start, Point direction, float limit) const {
 
 std::vector<Silhouette> find_silhouettes(const ImageView& grid) {
   const Samples colours = colours_of(grid);
-  const std::vector<float> edges = edge_faintness(colours, grid.width);
+  const std::vector<float> edges = edge_strengths(colours, grid.width);
+  std::vector<float> sparse_edges;
+  for (std::size_t i = 0; i < edges.size(); i += kSparseStep) sparse_edges.push_back(edges[i]);
+  const float usual_faintness = faintness_of(quantile(std::move(sparse_edges), 0.5f));
+
   std::vector<Silhouette> found;
   for (const Cue& cue : propose_cues(colours)) {
-    for (Image& region : largest_regions(grid, cue.margins(colours))) {
+    const std::vector<float> values = cue.values(colours);
+    for (Image& region : largest_regions(grid, cue, values)) {
       const float faintness = outline_faintness(region, edges);
+      if (usual_faintness - faintness + separation(region, values) < kLeastProminence) continue;
       found.push_back({std::move(region), cue, faintness});
     }
   }

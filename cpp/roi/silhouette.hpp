@@ -16,7 +16,7 @@ struct Silhouette {
   float reach(Point start, Point direction, float limit) const;
 };
 
-// The crispest first.
+// The regions that stand out from a plain background, the crispest first.
 std::vector<Silhouette> find_silhouettes(const ImageView& grid);
 
 }  // namespace palmcore::roi

@@ -1,4 +1,5 @@
 #include "roi/webs.hpp"
+#include <utility>
 
 namespace palmcore::roi {
 namespace {
@@ -9,49 +10,98 @@ float outside(float value, float low, float high, float spread) {
   return excess * excess / 2;
 }
 
-float misfit_of(const Separator& left, const Separator& middle, const Separator& right,
-                const Silhouette& hand, Circle palm, float to_beat) {
-  const float span = length(right.end - left.end), radius = palm.radius;
-  const Point across = unit(right.end - left.end), up = turned_left(across);
-  const Point base = (left.end + right.end) * 0.5f;
-  const Point arch = (middle.end - base) * (1 / span), rise = (base - palm.centre) * (1 / radius);
-  if (dot(rise, up) <= 0) return to_beat;
+// The line through the outer webs.
+struct Baseline {
+  Baseline(const Separator& left, const Separator& right)
+      : middle((left.end + right.end) * 0.5f),
+        across(unit(right.end - left.end)),
+        up(turned_left(across)),
+        span(length(right.end - left.end)) {}
 
-  float misfit =
-      outside(span / radius, 0.8f, 1.35f, 0.1f) + outside(dot(arch, across), -0.03f, 0.03f, 0.06f) +
-      outside(dot(arch, up), -0.15f, 0.15f, 0.07f) + outside(dot(rise, up), 0.9f, 1.25f, 0.15f) +
-      outside(dot(rise, across), -0.2f, 0.2f, 0.2f);
-  for (const Separator* separator : {&left, &middle, &right}) {
-    // Creases make short lines too, but nothing else makes gaps.
-    const float enough = separator->open ? 0.6f : 1.2f;
-    misfit += outside(dot(separator->outward, up), 0.9f, 1, 0.2f) +
-              outside(std::log(separator->length / enough), 0, INFINITY, 0.5f);
+  // To the right and upwards, in spans.
+  Point place(Point point) const {
+    return Point{dot(point - middle, across), dot(point - middle, up)} * (1 / span);
   }
-  if (misfit >= to_beat) return to_beat;
 
-  // A finger lies beyond each outer web. The thumb may widen one side of the palm.
-  const Point below = base - up * (0.35f * span);
-  const auto [narrow, wide] = std::minmax({hand.reach(below, across, 2 * span) / span,
-                                           hand.reach(below, across * -1, 2 * span) / span});
-  return misfit + outside(narrow, 0.75f, 1.25f, 0.1f) + outside(wide, 0, 1.5f, 0.3f);
+  // From the hand's axis to its nearer and its farther edge, just below the fingers.
+  std::pair<float, float> half_breadths(const Silhouette& hand, Circle palm) const {
+    const Point below = middle - up * (0.4f * palm.radius);
+    const auto reach = [&](Point way) {
+      return span / 2 + hand.reach(below + way * (span / 2), way, 1.5f * palm.radius);
+    };
+    return std::minmax({reach(across), reach(across * -1)});
+  }
+
+  Point middle, across, up;
+  float span;
+};
+
+float palm_misfit(const Baseline& line, Circle palm) {
+  const Point centre = line.place(palm.centre) * (line.span / palm.radius);
+  return outside(line.span / palm.radius, 0.7f, 1.3f, 0.12f) +
+         outside(-centre.y, 0.7f, 1.45f, 0.12f) + outside(centre.x, -0.25f, 0.25f, 0.2f);
+}
+
+// The thumb may widen one side.
+float breadth_misfit(const Baseline& line, float nearer, float farther) {
+  return outside(nearer / line.span, 0.75f, 1.25f, 0.1f) +
+         outside(farther / line.span, 0, 1.5f, 0.4f);
+}
+
+float separator_misfit(const Baseline& line, const Separator& separator) {
+  // Creases make short lines too, but nothing else makes gaps.
+  const float enough = separator.open ? 0.8f : 1.1f;
+  return outside(dot(separator.outward, line.up), 0.9f, 1, 0.2f) +
+         outside(std::log(separator.length / enough), 0, INFINITY, 0.5f) +
+         outside(separator.abruptness, 1.3f, INFINITY, 0.5f);
+}
+
+float middle_misfit(const Baseline& line, const Separator& middle) {
+  const Point place = line.place(middle.end);
+  return outside(place.x, -0.03f, 0.03f, 0.06f) + outside(place.y, -0.15f, 0.15f, 0.07f) +
+         separator_misfit(line, middle);
+}
+
+// What else separates fingers there? Only the thumb's gap may, from outside and lower down.
+float leftover_misfit(const Baseline& line, const std::vector<Separator>& separators,
+                      std::array<const Separator*, 3> used) {
+  float misfit = 0;
+
+  for (const Separator& other : separators) {
+    if (std::ranges::count(used, &other) || dot(other.outward, line.up) < 0.5f) {
+      continue;
+    }
+    const Point place = line.place(other.end);
+    if (std::abs(place.x) < 0.5f) {
+      if (place.y > -0.35f)
+        misfit += 4 * std::max(other.length - 0.3f, 0.f) * std::min(other.abruptness, 1.f);
+    } else if (place.y > -0.35f) {
+      misfit += 3 * std::max(other.length - 0.6f, 0.f) * std::min(other.abruptness, 1.f);
+    }
+  }
+  return misfit;
 }
 
 }  // namespace
 
 std::optional<Webs> choose_webs(const std::vector<Separator>& separators, const Silhouette& hand,
-                                Circle palm) {
+                                Circle palm, float worst) {
   std::optional<Webs> best;
-  float to_beat = 30;
   for (const Separator& left : separators) {
     for (const Separator& right : separators) {
-      const float span = length(right.end - left.end) / palm.radius;
-      if (span < 0.6f || span > 2.2f) continue;
+      if (length(right.end - left.end) < palm.radius / 4) continue;
+      const Baseline line(left, right);
+      float outer = palm_misfit(line, palm);
+      if (outer >= worst) continue;
+      const auto [nearer, farther] = line.half_breadths(hand, palm);
+      const float breadth = nearer + std::min(farther, 1.2f * nearer);
+      outer += separator_misfit(line, left) + separator_misfit(line, right) +
+               breadth_misfit(line, nearer, farther);
       for (const Separator& middle : separators) {
-        if (&middle == &left || &middle == &right) continue;
-        if (const float misfit = misfit_of(left, middle, right, hand, palm, to_beat);
-            misfit < to_beat) {
-          best = Webs{left, right, to_beat = misfit};
-        }
+        if (outer >= worst || &middle == &left || &middle == &right) continue;
+        const float misfit = outer + middle_misfit(line, middle) +
+                             leftover_misfit(line, separators, {&left, &middle, &right});
+        if (misfit < worst) best = Webs{left, right, breadth, worst = misfit};
       }
     }
   }

@@ -1,4 +1,4 @@
-// Landmarks, second half: the webs between index and middle finger and between ring and little
+// Landmarks, third step: the webs between index and middle finger and between ring and little
 // finger, which anchor the crop.
 #pragma once
 
@@ -11,11 +11,12 @@ namespace palmcore::roi {
 
 struct Webs {
   Separator left, right;  // as seen with the fingers up
+  float breadth;          // of the palm, across the knuckles
   float misfit;           // how unlike a hand they make the silhouette; near 0 for a plain one
 };
 
-// The three separators that lie most as those between four fingers do.
+// The three separators that lie most as those between four fingers do, if they fit within `worst`.
 std::optional<Webs> choose_webs(const std::vector<Separator>& separators, const Silhouette& hand,
-                                Circle palm);
+                                Circle palm, float worst);
 
 }  // namespace palmcore::roi

@@ -36,6 +36,14 @@ class Region(NamedTuple):
     origin: complex
     pitch: float
 
+    @classmethod
+    def everywhere(cls, pixels: Bytes) -> "Region":
+        """Return the region that covers the picture, to within a cell."""
+        height, width = pixels.shape[:2]
+        pitch = max(max(height, width) / 1024, 1)
+        shape = max(round(height / pitch), 1), max(round(width / pitch), 1)
+        return cls(np.full(shape, 255, np.uint8), (pitch - 1) * (0.5 + 0.5j), pitch)
+
 
 class Hand(NamedTuple):
     """A hand's silhouette and its outer finger gaps, left and right as seen with the fingers up."""
@@ -43,6 +51,7 @@ class Hand(NamedTuple):
     silhouette: Region
     left: complex
     right: complex
+    breadth: float  # of the palm, across the knuckles
 
 
 def locate_hand(pixels: Bytes) -> Hand | None:
@@ -50,8 +59,13 @@ def locate_hand(pixels: Bytes) -> Hand | None:
     found = core.locate_hand(_packed(pixels))
     if found is None:
         return None
-    cells, origin, pitch, left, right = found[:5]
-    return Hand(Region(cells, complex(*origin), pitch), complex(*left), complex(*right))
+    cells, origin, pitch, left, right, breadth = found
+    return Hand(Region(cells, complex(*origin), pitch), complex(*left), complex(*right), breadth)
+
+
+def may_show_outline(pixels: Bytes) -> bool:
+    """Tell in a microsecond whether `locate_hand` is worth calling."""
+    return core.may_show_outline(_packed(pixels))
 
 
 def resize_to_grey(pixels: Bytes, size: int) -> Bytes:

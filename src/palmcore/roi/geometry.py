@@ -1,28 +1,43 @@
-"""Where each geometry puts the crop, given the two outer finger gaps.
+"""Where each geometry puts the crop.
 
-Stored templates name their geometry, so these numbers never change: a new rule takes a new name.
+Stored templates name their geometry, so these rules never change: a new rule takes a new name.
 """
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from palmcore.ops.cropping import Square
+from palmcore.ops.cropping import Hand, Square
 from palmcore.roi.record import SIZE
+
+# The palm's breadth over the distance between the outer gaps, with the fingers a little apart.
+BREADTH_PER_SPAN = 1.9
+W = 0.25
 
 
 class Geometry(NamedTuple):
     name: str
-    # The square's side and its distance from the line through the gaps, for gaps this far apart.
-    side_and_offset: Callable[[float], tuple[float, float]]
+    place: Callable[[Hand], Square]
+    # Whether the square's size follows the hand's, so that a reduced picture serves as well.
+    scales: bool
 
-    def square(self, left: complex, right: complex) -> Square:
-        span = abs(right - left)
-        side, offset = self.side_and_offset(span)
-        across = (right - left) / span
-        return Square((left + right) / 2 + across * complex(-side / 2, offset), across * side)
+
+def _below_gaps(hand: Hand, side: float, offset: float) -> Square:
+    across = (hand.right - hand.left) / abs(hand.right - hand.left)
+    middle = (hand.left + hand.right) / 2
+    return Square(middle + across * complex(-side / 2, offset), across * side)
+
+
+def _palm(hand: Hand) -> Square:
+    # The gaps draw together as the fingers close, so the palm's breadth has most of the say.
+    size = abs(hand.right - hand.left) ** W * (hand.breadth / BREADTH_PER_SPAN) ** (1 - W)
+    return _below_gaps(hand, 1.17 * size, 0.18 * size)
+
+
+def _scanner(hand: Hand) -> Square:
+    return _below_gaps(hand, SIZE, 20)
 
 
 GEOMETRIES = {
-    "palm": Geometry("palm-1", lambda span: (1.17 * span, 0.18 * span)),
-    "scanner": Geometry("scanner-1", lambda span: (SIZE, 20)),
+    "palm": Geometry("palm-1", _palm, scales=True),
+    "scanner": Geometry("scanner-1", _scanner, scales=False),
 }

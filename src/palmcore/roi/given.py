@@ -5,8 +5,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from palmcore.errors import CaptureError
 from palmcore.images import ImageSource, read_image
-from palmcore.ops.cropping import resize_to_grey
+from palmcore.ops.cropping import locate_hand, may_show_outline, resize_to_grey
 from palmcore.roi.record import SIZE, Roi
 
 GEOMETRY = "given-1"
@@ -18,6 +19,11 @@ _ALL_PALM.flags.writeable = False
 def roi_from_crop(source: ImageSource) -> Roi:
     """Bring a palm crop of any size to 128x128 grey. An array already like that is not copied."""
     pixels, reduction = read_image(source, least_side=4 * SIZE)
+    if may_show_outline(pixels) and locate_hand(pixels):
+        raise CaptureError(
+            "whole_hand",
+            "this image shows a whole hand, not a palm crop: leave out cropped=True or --cropped",
+        )
     corners = _frame_corners(pixels.shape[1] * reduction, pixels.shape[0] * reduction)
     if pixels.shape != (SIZE, SIZE):
         pixels = resize_to_grey(pixels, SIZE)

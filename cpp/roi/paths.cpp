@@ -1,0 +1,122 @@
+#include "roi/paths.hpp"
+#include <utility>
+
+#include "roi/statistics.hpp"
+
+namespace palmcore::roi {
+namespace {
+
+constexpr int kAngles = Rings::kAngles, kRings = Rings::kCount;
+constexpr int kPalmRings = 9;  // These are on the palm itself, and show how dark its creases are.
+
+// A line must be deeper than those creases, within these shares of the brightness.
+constexpr float kFaintestLine = 0.06f, kPlainestLine = 0.4f;
+// For each ring crossed, against a gain of 1 on a gap or a dark line.
+constexpr float kSkinCost = 1.5f, kBendCost = 0.1f;
+constexpr std::size_t kLeastSteps = 3, kLeastBranchSteps = 11, kMostPaths = 10;
+
+using Cells = std::vector<float>;
+
+float crease_depth(const Valleys& valleys) {
+  Cells palm(kPalmRings * kAngles / 3);
+  for (std::size_t i = 0; i < palm.size(); ++i) palm[i] = valleys.depths[3 * i];
+  return std::clamp(1.4f * quantile(std::move(palm), 0.95f), kFaintestLine, kPlainestLine);
+}
+
+// Positive on gaps, and on lines deeper than `least`.
+float evidence(float depth, std::uint8_t gap, float least) {
+  const float line = smaller(depth * (2 / least) - 2, 1.f);
+  return larger(line, float(gap) * (1 + kSkinCost) - kSkinCost);
+}
+
+// The best total of evidence along any path that comes inwards to each cell.
+Cells accumulate(const Valleys& valleys, float least) {
+  Cells totals(Rings::kCells);
+  std::ranges::transform(
+      valleys.depths, valleys.gaps, totals.begin(),
+      [least](float depth, std::uint8_t gap) { return evidence(depth, gap, least); });
+  for (int ring = kRings - 2; ring >= 0; --ring) {
+    const Rings::Wrapped outer(&totals[(ring + 1) * kAngles]);
+    float* total = &totals[ring * kAngles];
+    for (int i = 0; i < kAngles; ++i) {
+      const float near = larger(outer[i - 1], outer[i + 1]) - kBendCost;
+      const float far = larger(outer[i - 2], outer[i + 2]) - 4 * kBendCost;
+      total[i] += larger(larger(outer[i], 0.f), larger(near, far));
+    }
+  }
+  return totals;
+}
+
+bool is_peak(const Cells& totals, int here) {
+  const int ring = here / kAngles, reach = Rings::angles_in(0.1f, ring);
+  if (ring > 0 && totals[here - kAngles] > totals[here]) return false;
+  if (ring + 1 < kRings && totals[here + kAngles] > totals[here]) return false;
+  for (int other = larger(ring - 2, 0); other <= std::min(ring + 2, kRings - 1); ++other) {
+    for (int shift = -reach; shift <= reach; ++shift) {
+      const int there = Rings::cell(other, here % kAngles + shift);
+      if (totals[there] > totals[here] || (totals[there] == totals[here] && there < here))
+        return false;
+    }
+  }
+  return true;
+}
+
+// The cells where a path's total peaks, the highest first.
+std::vector<int> path_ends(const Cells& totals) {
+  std::vector<int> ends;
+  for (int i = 0; i < Rings::kCells; ++i) {
+    if (totals[i] >= kLeastSteps - 0.5f && is_peak(totals, i)) ends.push_back(i);
+  }
+  std::ranges::stable_sort(ends, std::greater{}, [&](int end) { return totals[end]; });
+  return ends;
+}
+
+// The middle of the stretch of gap that holds this cell, and its width in cells.
+std::pair<int, int> gap_around(const Valleys& valleys, int cell) {
+  if (!valleys.gaps[cell]) return {cell, 0};
+  const auto beside = [&](int shift) {
+    return Rings::cell(cell / kAngles, cell % kAngles + shift);
+  };
+  int before = 0, after = 0;
+  while (valleys.gaps[beside(-before - 1)]) ++before;
+  while (valleys.gaps[beside(after + 1)]) ++after;
+  return {beside((after - before) / 2), before + after + 1};
+}
+
+// The cell on the next ring out that the best path to `cell` came from, or -1.
+int upstream(const Cells& totals, int cell) {
+  const int ring = cell / kAngles + 1;
+  if (ring == kRings) return -1;
+  int best = cell + kAngles;
+  for (int shift : {-1, 1, -2, 2}) {
+    const int other = Rings::cell(ring, cell % kAngles + shift);
+    if (totals[other] > totals[best]) best = other;
+  }
+  return totals[best] > 0 ? best : -1;
+}
+
+}  // namespace
+
+std::vector<Path> trace_paths(const Rings& rings, const Cue& cue) {
+  const Valleys valleys(rings, cue.margins(rings.colours));
+  const Cells totals = accumulate(valleys, crease_depth(valleys));
+  std::vector<Path> paths;
+  std::vector<std::uint8_t> taken(totals.size());
+  for (int cell : path_ends(totals)) {
+    Path path;
+    for (; cell >= 0; cell = upstream(totals, cell)) {
+      const auto [middle, width] = gap_around(valleys, cell);
+      // A path that joins a stronger one is a side branch, or a corner of the same gap.
+      if (std::exchange(taken[middle], 1)) break;
+      const float arc = Rings::kAngleStep * Rings::radius_of(cell / kAngles);
+      path.push_back({rings.points[middle], float(width) * arc, totals[cell] * Rings::kStep});
+      cell = middle;
+    }
+    if (path.size() < (cell < 0 ? kLeastSteps : kLeastBranchSteps)) continue;
+    paths.push_back(std::move(path));
+    if (paths.size() == kMostPaths) break;
+  }
+  return paths;
+}
+
+}  // namespace palmcore::roi
