@@ -149,8 +149,8 @@ def _matrix(
     steps = []
     for start in range(0, len(rows), PROBES_A_STEP):
         some, rest = np.split(rows[start:], [PROBES_A_STEP])
-        others = [some, rest] if mirrored else [columns]
-        steps += [(some, each) for each in others if len(each)]
+        against = [some, rest] if mirrored else [columns]
+        steps += [(some, each) for each in against if len(each)]
     done, total = 0, sum(len(some) * len(others) for some, others in steps)
     for some, others in steps:
         images = probes[some]
