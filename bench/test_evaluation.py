@@ -4,11 +4,12 @@ import re
 
 import numpy as np
 import pytest
+from PIL import Image
 from pyeer import eer_stats
 from sklearn.metrics import roc_curve, top_k_accuracy_score
 
 from palmcore.datasets import load_dataset
-from palmcore.evaluation import ErrorRates, Scores
+from palmcore.evaluation import ErrorRates, Scores, load_crops
 
 
 def score_matrix(probes, references, palms, dtype):
@@ -87,3 +88,13 @@ def test_load_dataset(race, data_dir, folder, pattern):
         {"pathlib and re": plain},
         target=1,
     )
+
+
+def test_load_crops(race, data_dir):
+    dataset = load_dataset(data_dir / "tongji-roi").subset(slice(500))
+
+    def plain():
+        return np.stack([np.asarray(Image.open(path).convert("L")) for path in dataset.paths])
+
+    assert np.array_equal(load_crops(dataset).images, plain())
+    race("Reading a PNG crop", lambda: load_crops(dataset), {"Pillow": plain}, target=1, items=500)
