@@ -30,11 +30,10 @@ py::tuple encode_crop(const Contiguous<std::uint8_t>& crop, const Contiguous<boo
   Quality quality;
   without_gil([&] { quality = encode(pixels, on_palm, code); });
   const Coverage& coverage = quality.coverage;
-  return py::make_tuple(
-      py::bytes(reinterpret_cast<char*>(code), sizeof code),
-      py::make_tuple(coverage.usable, coverage.white, coverage.black, coverage.flat,
-                     coverage.near_edges, quality.coarse_to_fine, quality.fine_to_grain,
-                     quality.unevenness, quality.repetition));
+  return py::make_tuple(py::bytes(reinterpret_cast<char*>(code), sizeof code),
+                        py::make_tuple(coverage.usable, coverage.white, coverage.black,
+                                       coverage.flat, quality.coarse_to_fine, quality.fine_to_grain,
+                                       quality.unevenness, quality.repetition));
 }
 
 Contiguous<float> compare_codes(const py::tuple& rows, const py::tuple& columns) {

@@ -193,14 +193,16 @@ int vote(const BlockMaps& maps, const BlockPlaces& places, std::uint8_t* sums) {
   return reduce<std::uint8_t>(best, [](auto a, auto b) { return max(a, b); });
 }
 
-// For a step back and forth along x, then y: a penalty that forbids leaving the window.
+// For a step back and forth along x, then y: the most that it may bring, which is nothing where it
+// would leave the window.
 struct alignas(64) Edges {
-  std::int16_t penalties[2][2][kFineShifts] = {};
+  std::int16_t limits[2][2][kFineShifts] = {};
   constexpr Edges() {
     for (int i = 0; i < kFineShifts; ++i) {
       for (int axis = 0; axis < 2; ++axis) {
         const int at = axis ? i / kWindow : i % kWindow;
-        if (at == 0 || at == kWindow - 1) penalties[axis][at > 0][i] = 8000;
+        limits[axis][0][i] = at == 0 ? INT16_MIN : INT16_MAX;
+        limits[axis][1][i] = at == kWindow - 1 ? INT16_MIN : INT16_MAX;
       }
     }
   }
@@ -212,11 +214,12 @@ PALMCORE_INLINE void relax(const std::int16_t* maps, int count, int axis, std::i
                            std::int16_t* out) {
   const int step = axis ? kWindow : 1;
   for (int first = 0; first < kFineShifts; first += kLanes<std::int16_t>) {
-    const Shorts back = load(kEdges.penalties[axis][0] + first) + penalty;
-    const Shorts forth = load(kEdges.penalties[axis][1] + first) + penalty;
+    const Shorts back = load(kEdges.limits[axis][0] + first),
+                 forth = load(kEdges.limits[axis][1] + first);
     for (int i = first; i < count * kFineShifts; i += kFineShifts) {
-      store(out + i,
-            max(load(maps + i), max(load(maps + i - step) - back, load(maps + i + step) - forth)));
+      const Shorts neighbour =
+          max(min(load(maps + i - step), back), min(load(maps + i + step), forth));
+      store(out + i, max(load(maps + i), neighbour - penalty));
     }
   }
 }

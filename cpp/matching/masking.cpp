@@ -15,6 +15,7 @@ constexpr int kEnergyRange = 4;
 // A shadow's edge changes the light by this part of itself, and by many times the texture.
 constexpr int kStepPart = 5, kStepToTexture = 4;
 
+constexpr int kMostPercentNearCreases = 28;
 constexpr int kWhite = 245, kBlack = 20;
 
 // A grid whose edge cells repeat outwards.
@@ -84,16 +85,17 @@ int energy_quantile(const std::int32_t* energy, int parts, Counts counts) {
 int as_brightness(int energy) { return int(std::int64_t(energy) * kBrightnessUnit / kEnergyUnit); }
 
 // Dappled light raises the median texture until its own edges pass for creases, so this looks for
-// edges against the faintest texture. It takes in deep creases too, which is why it masks nothing.
-int count_near_edges(const Survey& survey, const std::int32_t* light, const std::int32_t* steps,
-                     const Masking& masking) {
-  const std::uint8_t* usable = masking.usable;
+// edges against the faintest texture. That takes in deep creases too, so the cells beside them are
+// masked only when there are more than creases explain. Returns how many were.
+int mask_dappled_light(const Survey& survey, const std::int32_t* light, const std::int32_t* steps,
+                       int usable_cells, Masking& masking) {
+  std::uint8_t* usable = masking.usable;
   const int faint = energy_quantile(masking.local_energy, 8, [=](int i) { return usable[i] != 0; });
+  const int least_step = as_brightness((kStepToTexture - 1) * faint);
   Survey::Sums edges, near_edges;
   Padded(survey.brightness).map(edges, [](const std::int32_t* at) {
     return 9 * length(change(at, 1), change(at, Padded::kStride));
   });
-  const int least_step = as_brightness((kStepToTexture - 1) * faint);
   for (int i = 0; i < kCoarseCells; ++i) {
     const int step = std::min(edges[i], steps[i]);
     edges[i] = (step > least_step) & (step * (kStepPart + 1) > light[i]) & (usable[i] != 0);
@@ -101,6 +103,8 @@ int count_near_edges(const Survey& survey, const std::int32_t* light, const std:
   sum_neighbours(edges, near_edges);
   int count = 0;
   for (int i = 0; i < kCoarseCells; ++i) count += (near_edges[i] != 0) & (usable[i] != 0);
+  if (count * 100 <= usable_cells * kMostPercentNearCreases) return 0;
+  for (int i = 0; i < kCoarseCells; ++i) usable[i] &= std::uint8_t(-(near_edges[i] == 0));
   return count;
 }
 
@@ -139,10 +143,10 @@ Masking find_usable_cells(const Survey& survey) {
     white += is_empty & (brightness >= 16 * kWhite);
     black += is_empty & (brightness <= 16 * kBlack);
   }
+  usable -= mask_dappled_light(survey, light, steps, usable, masking);
   constexpr float kCell = 1.0f / kCoarseCells;
-  masking.coverage = {
-      usable * kCell, white * kCell, black * kCell, (empty - white - black) * kCell,
-      float(count_near_edges(survey, light, steps, masking)) / float(std::max(usable, 1))};
+  masking.coverage = {usable * kCell, white * kCell, black * kCell,
+                      (empty - white - black) * kCell};
   return masking;
 }
 

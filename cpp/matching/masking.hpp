@@ -7,12 +7,11 @@
 
 namespace palmcore {
 
-// Shares of the crop. What the first four leave over is off the palm, or an edge stronger than any
+// Shares of the crop. What they leave over is off the palm, or an edge stronger than any
 // crease.
 struct Coverage {
   float usable;
   float white, black, flat;  // Cells without texture, by their brightness.
-  float near_edges;  // The share of the usable cells that lie beside a sharp change of light.
 };
 
 struct Masking {

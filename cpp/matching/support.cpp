@@ -8,13 +8,18 @@ namespace {
 
 // One palm agrees with itself at both scales, in every direction and over most of its area.
 // Sensor noise agrees at the fine scale alone, stripes in one direction, and a shared blemish in
-// one place. So the weakest of the three bounds the similarity.
-constexpr float kWeakestGain = 1.7f;
+// one place. So each of the three bounds the similarity, with a gain that one palm rarely falls
+// under.
+constexpr float kCoarseGain = 1.7f, kAreaGain = 1.7f, kDirectionGain = 1.5f;
 // Noise that is stronger than the skin's own texture reaches the coarse scale too, by this share.
 constexpr float kNoiseInCoarse = 0.2f;
+// Shadows agree more at the coarse scale than the fine. This share of the excess is held against
+// them.
+constexpr float kShadowInFine = 0.4f;
 // Whatever is fixed to the camera agrees with no movement at all. A pair that owes this share of
-// its agreement to that, or up to all of it, must show more.
-constexpr float kStillFrom = 0.6f, kStillTo = 0.85f, kStillHandicap = 0.38f;
+// its agreement to that, or more, must show more at each scale.
+constexpr float kStillFrom = 0.6f, kStillTo = 0.85f;
+constexpr float kStillCoarseHandicap = 0.38f, kStillFineHandicap = 0.55f;
 
 struct Mean {
   int sum = 0, count = 0;
@@ -90,12 +95,15 @@ float supported_similarity(const Code& fixed, const Code& moving, const Alignmen
   for (const Mean& block : blocks) fine.sum += block.sum, fine.count += block.count;
 
   const float still_share = still.value() / std::max(fine.value(), 0.01f);
-  const float handicap =
-      kStillHandicap * std::clamp((still_share - kStillFrom) / (kStillTo - kStillFrom), 0.0f, 1.0f);
-  const float weakest = std::min({coarse.value() - kNoiseInCoarse * fine.value(),
-                                  worse_half_of_area(blocks, fine.count),
-                                  worse_half_of_directions(table, met_signs, fine.count)});
-  return kWeakestGain * (weakest - handicap);
+  const float stillness =
+      std::clamp((still_share - kStillFrom) / (kStillTo - kStillFrom), 0.0f, 1.0f);
+  const float coarse_doubt = stillness * kStillCoarseHandicap + kNoiseInCoarse * fine.value();
+  const float fine_doubt = stillness * kStillFineHandicap +
+                           kShadowInFine * std::max(coarse.value() - fine.value(), 0.0f);
+  return std::min(
+      {kCoarseGain * (coarse.value() - coarse_doubt),
+       kAreaGain * (worse_half_of_area(blocks, fine.count) - fine_doubt),
+       kDirectionGain * (worse_half_of_directions(table, met_signs, fine.count) - fine_doubt)});
 }
 
 }  // namespace palmcore

@@ -7,7 +7,6 @@ LEAST_USABLE = 0.25
 COARSE_TO_FINE = (1.55, 4.4)
 LEAST_FINE_TO_GRAIN = 1.8
 MOST_REPETITION = 0.75
-MOST_NEAR_EDGES = 0.5
 # Skin with hardly a crease still has grain. Smoothed noise has neither.
 LEAST_UNEVENNESS = 0.11
 LEAST_UNEVENNESS_WITHOUT_GRAIN = 0.19
@@ -30,8 +29,6 @@ def refusal_reason(quality: Quality) -> str | None:
         return max(lost, key=lost.__getitem__)
     if quality.repetition > MOST_REPETITION:
         return "not_palm"
-    if quality.near_edges > MOST_NEAR_EDGES:
-        return "obstructed"
     if quality.coarse_to_fine > COARSE_TO_FINE[1]:
         return "blurred"
     noisy = (

@@ -24,8 +24,6 @@ class Quality(NamedTuple):
     """The share without texture that is black."""
     flat: float
     """The share without texture that is neither."""
-    near_edges: float
-    """The share of the usable part that lies beside a sharp change of light."""
     coarse_to_fine: float
     """The size of coarse detail over fine: 1 for white noise, about 2.5 for skin."""
     fine_to_grain: float
