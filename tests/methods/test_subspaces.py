@@ -87,6 +87,17 @@ def test_the_rank_is_found_at_any_scale(dtype, shape, size):
     assert KernelPCA(kernel="linear").fit(X).n_components_ == 7
 
 
+@pytest.mark.parametrize("shape", [(6, 2000), (12, 16384), (30, 2016), (1000, 12)])
+@pytest.mark.parametrize("rank", [1, 3])
+def test_long_float32_sums_add_no_components(isa, shape, rank):
+    random = np.random.default_rng(0)
+    for _ in range(4):
+        factors = (random.integers(0, 9, (size, rank)) for size in shape)
+        X = np.inner(*factors).astype(np.float32)
+        assert PCA(5).fit(X).n_components_ == rank
+        assert KernelPCA(5, kernel="linear").fit(X).n_components_ == rank
+
+
 def test_a_model_does_not_change_with_its_training_array():
     X = sample(20, 5)
     model = KernelPCA(3).fit(X)

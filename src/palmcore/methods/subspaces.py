@@ -22,7 +22,7 @@ class PCA(Transformer):
     Parameters
     ----------
     n_components : Capped at the rank of the centred rows. None is that rank. uint8 and float32
-        rows are computed in float32, where a component with under about a millionth of the total
+        rows are computed in float32, where a component with under about 1e-6 to 1e-5 of the total
         variance counts as null; float64 rows keep it.
 
     Attributes
@@ -63,7 +63,7 @@ class PCA(Transformer):
         mean, total = mean.astype(float_type(rows)), float(variances.sum()) * len(rows)
         wide = rows.shape[1] > len(rows)
         pairs = scatter_eigenpairs(rows, mean, count, gram=wide)
-        values, vectors, images = _without_null(pairs, total)
+        values, vectors, images = _without_null(pairs, total, max(rows.shape))
         if wide:
             weights = _centred_weights(values, vectors)
             vectors = combine_rows(weights, rows, origin=mean)
@@ -124,7 +124,8 @@ class KernelPCA(Transformer):
         except FloatingPointError:
             raise not_finite(dtype, X=rows) from None
         magnitude = float(abs(matrix.diagonal()).sum(dtype=np.float64)) + kernel.cancelled()
-        values, vectors, images = _without_null(largest_eigenpairs(matrix, count), magnitude)
+        pairs = largest_eigenpairs(matrix, count)
+        values, vectors, images = _without_null(pairs, magnitude, rows.shape[1])
         signs = _signs(vectors)
         vectors *= signs[:, None]
         self.kernel_, self.gamma_ = kernel, kernel.gamma
@@ -153,10 +154,15 @@ def _wanted(n_components: int | None, rows: Array) -> int:
     return most if n_components is None else min(whole_number(n_components, "n_components"), most)
 
 
-def _without_null(pairs: Eigenpairs, magnitude: float) -> Eigenpairs:
-    """Return the eigenpairs that stand clear of the rounding of values that sum to `magnitude`."""
+def _without_null(pairs: Eigenpairs, magnitude: float, terms: int) -> Eigenpairs:
+    """Return the eigenpairs that stand clear of rounding.
+
+    The matrix's entries are sums of `terms` products, and its diagonal adds up to `magnitude`.
+    """
     limits = np.finfo(pairs.values.dtype)
     rounding = max(float(limits.eps), 2e-14)  # Long sums in float64 lose more than one unit.
+    # So do those in float32, which shows in a matrix too small to average their errors out.
+    rounding *= min(1 + min(terms, 2000) / (10 * pairs.vectors.shape[1]), 8)
     noise = rounding * (magnitude + 8 * float(pairs.values[0]))
     rank = np.count_nonzero(pairs.values > max(noise, float(limits.tiny / limits.eps)))
     if rank == 0:
