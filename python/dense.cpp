@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "binding.hpp"
+#include "dense/byte_gram.hpp"
 #include "dense/centring.hpp"
 #include "dense/distances.hpp"
 #include "dense/eigen.hpp"
@@ -248,6 +249,22 @@ void bind(py::module_& module) {
                                 [&](double* out) { column_moments(rows, out, out + rows.cols); });
       },
       "matrix"_a.noconvert());
+  module.def(
+      "suits_byte_gram",
+      [](const py::array& rows) {
+        return Strided<std::uint8_t>::check_(rows) &&
+               suits_byte_gram(matrix_view(py::reinterpret_borrow<Strided<std::uint8_t>>(rows)));
+      },
+      "rows"_a.noconvert());
+  module.def(
+      "byte_gram",
+      [](const Strided<std::uint8_t>& rows, const Contiguous<float>& origin) {
+        const auto view = matrix_view(rows);
+        const float* offset = values_of<float>(origin, view.cols);
+        return computed<float>(view.rows, view.rows,
+                               [&](float* out) { byte_gram(view, offset, out); });
+      },
+      "rows"_a.noconvert(), "origin"_a.noconvert());
   bind_precision<float>(module.def_submodule("float32"), "palmcore.lapack.float32");
   bind_precision<double>(module.def_submodule("float64"), "palmcore.lapack.float64");
 }

@@ -11,6 +11,8 @@ namespace dense {
 
 // Two 16-bit integers that neighbour in a row. Their products run at twice the speed of float's.
 using Pair = std::int32_t;
+// Four neighbouring bytes: unsigned in a left factor, and signed in a right one.
+using Quad = std::uint32_t;
 
 // Rows that the kernels multiply at a time.
 inline constexpr std::size_t kRowGroup = 6;
@@ -47,6 +49,7 @@ struct MultiplyTable {
   FloatKernels<float> float32;
   FloatKernels<double> float64;
   MultiplyKernels<Pair, float> pairs;  // Each sum must fit 32 bits.
+  const MultiplyKernels<Quad>* quads;  // Null without an instruction for them.
   std::size_t cache_bytes;             // Of panels that stay in this kind of processor's L2 cache.
 };
 

@@ -8,6 +8,7 @@ namespace {
 using dense::kRowGroup;
 using dense::Pair;
 using dense::Panels;
+using dense::Quad;
 
 template <bool Folded>
 constexpr int kPanelVectors = kVectorRegisters / (Folded ? 16 : 8);
@@ -36,6 +37,13 @@ PALMCORE_INLINE Vec<Pair> multiply_add(Vec<Pair> a, Vec<Pair> b, Vec<Pair> sum) 
   return sum + (a >> 16) * (b >> 16) + (a << 16 >> 16) * (b << 16 >> 16);
 #endif
 }
+
+#if defined(__AVX512VNNI__)
+PALMCORE_INLINE Vec<Quad> multiply_add(Vec<Quad> a, Vec<Quad> b, Vec<Quad> sum) {
+  __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  return sum;
+}
+#endif
 
 template <class T, class Out>
 struct Tile {
@@ -69,7 +77,7 @@ void multiply_tile(const Tile<T, Out>& tile) {
     right += tile.right_stride;
 #pragma GCC unroll 6
     for (int i = 0; i < Rows; ++i) {
-      T value;  // Copied because pairs are written as 16-bit integers.
+      T value;  // Copied because pairs and quads are written as narrower integers.
       __builtin_memcpy(&value, tile.left + i * tile.left_stride + k, sizeof value);
       const auto factor = splat(value);
 #pragma GCC unroll 4
@@ -219,6 +227,12 @@ constexpr dense::FloatKernels<T> kFloatKernels = {kMultiply<T>,
 
 const dense::MultiplyTable multiply_kernels = {kFloatKernels<float>, kFloatKernels<double>,
                                                kMultiply<Pair, float>,
+#if defined(__AVX512VNNI__)
+                                               &kMultiply<Quad>,
+#else
+                                               nullptr,
+#endif
+
                                                kVectorBytes == 64 ? 512 << 10 : 256 << 10};
 
 }  // namespace palmcore::PALMCORE_ISA

@@ -71,7 +71,8 @@ Panels<T> pack(const MultiplyKernels<T>& kernels, const Source<T>& rows, T* to) 
 
 }  // namespace
 
-void transpose_pairs(MatrixView<const Pair> from, Pair* to, size_t stride) {
+template <class Word>
+void transpose_words(MatrixView<const Word> from, Word* to, size_t stride) {
   // Transposing only moves bits, so the float kernel serves.
   active_block_kernels().float32.transpose(
       {reinterpret_cast<const float*>(from.data), from.rows, from.cols, from.row_stride, 1},
@@ -150,5 +151,7 @@ void require_finite(T* values, size_t, size_t, size_t count) {
   template void require_finite(T*, size_t, size_t, size_t);
 PALMCORE_INSTANTIATE(float)
 PALMCORE_INSTANTIATE(double)
+template void transpose_words(MatrixView<const Pair>, Pair*, size_t);
+template void transpose_words(MatrixView<const Quad>, Quad*, size_t);
 
 }  // namespace palmcore::dense

@@ -19,7 +19,8 @@ template <class T>
 using Finish = std::function<void(T* values, std::size_t row, std::size_t col, std::size_t count)>;
 
 // Writes the rows of `from` as columns, in rows that are `stride` apart.
-void transpose_pairs(MatrixView<const Pair> from, Pair* to, std::size_t stride);
+template <class Word>
+void transpose_words(MatrixView<const Word> from, Word* to, std::size_t stride);
 
 // out = a * b^T, contiguous. With Part::lower_triangle, entries above the diagonal are undefined.
 // `special` replaces the usual kernel, and gets the depth in slabs that start at multiples of 48.

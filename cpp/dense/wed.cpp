@@ -136,7 +136,7 @@ WedIndex<T>::WedIndex(const Source<T>& means, std::vector<T> weights)
         for (size_t row = begin; row < end; row += width) {
           const size_t count = std::min(width, end - row);
           if (count < width) std::fill_n(&panels_[row * pairs_], width * pairs_, 0);
-          transpose_pairs(rounded.fill(means.row_range(row, count)), &panels_[row * pairs_], width);
+          transpose_words(rounded.fill(means.row_range(row, count)), &panels_[row * pairs_], width);
           for (size_t i = 0; i < count; ++i) {
             norms_[row + i] = rounded.norms[i] * (1 - slack_);
             units_[row + i] = rounded.units[i];

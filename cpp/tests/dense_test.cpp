@@ -5,6 +5,7 @@
 #include <random>
 #include <vector>
 
+#include "dense/byte_gram.hpp"
 #include "dense/centring.hpp"
 #include "dense/distances.hpp"
 #include "dense/kernel_matrix.hpp"
@@ -142,6 +143,15 @@ TEST(dense_products_match_the_formula) {
       check_products<double, float>(rows, cols, depth, column_major);
     }
   }
+}
+
+TEST(dense_byte_gram_matches_the_formula) {
+  const Matrix<std::uint8_t> rows(263, 20);
+  if (!suits_byte_gram(rows.view)) return;
+  std::vector<float> origin(20), out(263 * 263);
+  byte_gram(rows.view, origin.data(), out.data());
+  for (size_t i = 0; i < out.size(); ++i)
+    CHECK(out[i] == dot(rows.view, i / 263, rows.view, i % 263));
 }
 
 TEST(dense_kernel_matrices_match_the_formula) {

@@ -45,6 +45,18 @@ def test_many_tiles_give_one_result_on_any_number_of_threads(dtype, shape, threa
     assert np.array_equal(results[0], inner_products(X, Y))
 
 
+@pytest.mark.parametrize("shape", [(1, 4), (67, 2052), (801, 36), (3, 65536), (3, 70000), (9, 7)])
+def test_the_gram_matrix_of_bytes_matches_numpy(isa, shape):
+    X = np.random.default_rng(1).integers(0, 256, shape, dtype=np.uint8)
+    X[0] = 255
+    origin = X.mean(axis=0).astype(np.float32)
+    for layout in *LAYOUTS, lambda rows: rows[::-1].copy()[::-1]:
+        gaps = X - origin.astype(float)
+        # Float products are summed in runs of up to 2016.
+        units = min(shape[1], 2016) / 8 + 4
+        assert_close(scatter_matrix(layout(X), origin, gram=True), gaps @ gaps.T, units)
+
+
 def test_a_constant_column_has_exactly_no_variance():
     means, variances = column_moments(np.full((37, 3), 0.1))
     assert (means == 0.1).all() and (variances == 0).all()

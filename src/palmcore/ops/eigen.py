@@ -50,19 +50,21 @@ def scatter_eigenpairs(X: Array, mean: Array, count: int, *, gram: bool) -> Eige
     """Return the largest eigenpairs of `scatter_matrix`, forming it only where that is quicker."""
     order, dtype = X.shape[0 if gram else 1], float_type(X)
     matrix = cache(lambda: scatter_matrix(X, mean, gram=gram))
-    budget = order // 6  # Multiplying this many rows through X costs as much as the matrix does.
+    # Multiplying this many rows through X costs as much as the matrix does.
+    even = order // (20 if gram and dense.suits_byte_gram(X) else 6)
+    spent = 0
 
     def multiply(block: Array) -> Array:
-        nonlocal budget
-        budget -= len(block)
-        if budget < -order // 6:
+        nonlocal spent
+        spent += len(block)
+        if spent > 2 * even:
             return inner_products(matrix(), block).T
         if gram:
             return inner_products(X, combine_rows(block, X, origin=mean), origin=mean).T
         return combine_rows(inner_products(X, block, origin=mean).T, X, origin=mean)
 
     try:
-        pairs = _first_size(count) <= budget and _iterate(multiply, order, dtype, count)
+        pairs = _first_size(count) <= even and _iterate(multiply, order, dtype, count)
     except FloatingPointError:
         raise not_finite(dtype, X=X) from None
     return pairs or largest_eigenpairs(matrix(), count)

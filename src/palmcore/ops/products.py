@@ -68,6 +68,8 @@ def scatter_matrix(X: ArrayLike, mean: ArrayLike, *, gram: bool = False) -> Arra
     linear = dense.Kernel(0, 1, 0, 1, 0)
     offset = _offset(mean, X, dtype)
     try:
+        if gram and dense.suits_byte_gram(X):
+            return dense.byte_gram(X, offset)
         return core_for(dtype).training_kernel(X, offset, not gram, linear, False)[0]
     except FloatingPointError:
         raise not_finite(dtype, X=X) from None
