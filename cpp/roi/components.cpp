@@ -29,9 +29,11 @@ Components::Components(const std::vector<std::uint8_t>& mask, int width, int hei
 
 void Components::fill_holes(float share) {
   for (int i = 0; i < int(runs_.size()); ++i) {
-    const Run& hole = runs_[i];
-    if (hole.root != i || hole.set || hole.frame_cells) continue;
-    if (float(hole.area) < share * float(runs_[find_root(i - 1)].area)) join(i - 1, i);
+    const Run& enclosed = runs_[i];
+if (enclosed.root != i || enclosed.frame_cells) continue;
+const Run& around = runs_[find_root(i - 1)];
+// A set component within a set one is an island in a hole that has just been filled.
+if (around.set && (enclosed.set || float(enclosed.area) < share * float(around.area))) join(i - 1, i);
   }
   flatten();
 }

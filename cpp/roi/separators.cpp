@@ -126,31 +126,28 @@ Fall steepest_fall(const Sections& sections) {
   return best;
 }
 
-// Against a dark background no shadow hides part of a gap. So a wide one ends at the web, unless
-// the fingers touch below it.
+// Where a wide gap on the path closes.
 std::optional<Fall> end_of_wide_gap(const Sections& sections, const Path& path) {
-  int step = 0;
-  while (step + 2 < sections.end && !(path[step].gap > 0 && path[step + 2].gap > kWellApart))
-    ++step;
-  if (step + 2 >= sections.end) return {};
-  float line = 0;
-  for (int below = 0; below < step - 2; ++below) line += sections.central_contrast(below);
-  const float size = sections.mean_log_contrast(step + 1, step + 3) - std::log(kCrease);
-  if (size < 0.5f || line >= kContact * float(std::max(step - 2, 5))) return {};
-  return Fall{step, size};
+  for (int step = 0; step + 2 < sections.end; ++step) {
+    if (path[step].gap == 0 || path[step + 2].gap <= kWellApart) continue;
+    const float size = sections.mean_log_contrast(step + 1, step + 3) - std::log(kCrease);
+    return size >= 0.5f ? std::optional(Fall{step, size}) : std::nullopt;
+  }
+  return {};
 }
 
-Separator end_of(const ImageView& image, const Cue& cue, const Path& path, float palm_radius) {
-  const Sections sections(image, path, palm_radius);
-  Fall fall = steepest_fall(sections);
-  if (const auto gap = cue.selects_bright() ? end_of_wide_gap(sections, path) : std::nullopt) {
-    fall = {gap->step, std::max(gap->size, fall.size)};
-  }
+bool fingers_touch_below(const Sections& sections, int step) {
+  float line = 0;
+  for (int below = 0; below < step - 2; ++below) line += sections.central_contrast(below);
+  return line >= kContact * float(std::max(step - 2, 5));
+}
+
+Separator ending_at(Fall fall, const Sections& sections, const Path& path, bool fallback = false) {
   const int step = std::max(fall.step, 0);
   const bool open = fall.step >= -1 && path[step].gap + path[step + 1].gap + path[step + 2].gap > 0;
   const float added = float(step - fall.step) * Rings::kStep / 2;
-  return {open ? sections.centre(fall.step) : sections.line_at(fall.step), direction_of(path, step),
-          std::max(path[step].evidence, Rings::kStep) + added, fall.size, open};
+  return {.end = open ? sections.centre(fall.step) : sections.line_at(fall.step), .outward = direction_of(path, step),
+          .length = std::max(path[step].evidence, Rings::kStep) + added, .abruptness = fall.size, .open = open, .path = &path, .fallback = fallback};
 }
 
 }  // namespace
@@ -158,12 +155,21 @@ Separator end_of(const ImageView& image, const Cue& cue, const Path& path, float
 std::vector<Separator> find_separators(const ImageView& image, const Cue& cue,
                                        const std::vector<Path>& paths, float palm_radius) {
   std::vector<Separator> found;
-  for (const Path& path : paths) {
-    const Separator next = end_of(image, cue, path, palm_radius);
-    const auto shares_web = [&](const Separator& other) {
-      return length(other.end - next.end) < kSameWeb * palm_radius;
-    };
+  const auto add = [&](const Separator& next) {
+    const auto shares_web = [&](const Separator& other) { return !other.fallback && length(other.end - next.end) < kSameWeb * palm_radius; };
     if (std::ranges::none_of(found, shares_web)) found.push_back(next);
+  };
+  for (const Path& path : paths) {
+    const Sections sections(image, path, palm_radius);
+    const Fall fall = steepest_fall(sections);
+    const std::optional<Fall> gap = end_of_wide_gap(sections, path);
+    // Against a dark background, no shadow can hide the bottom of a gap.
+    if (gap && cue.selects_bright() && !fingers_touch_below(sections, gap->step)) {
+      add(ending_at({gap->step, std::max(gap->size, fall.size)}, sections, path));
+      continue;
+    }
+    add(ending_at(fall, sections, path));
+    if (gap) add(ending_at(*gap, sections, path, true));
   }
   return found;
 }

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kRegionsPerCue = 2, kLeastArea = 40;
 // Highlights and deep creases leave holes up to this share of the region around them.
-constexpr float kLargestHole = 0.12f;
+constexpr float kLargestHole = 0.5f;
 // A region along more of the frame than this is the background.
 constexpr float kMostFrameShare = 0.6f;
 // The change across an edge that is beyond doubt, as a share of the brightness.

@@ -16,7 +16,7 @@ struct Baseline {
       : middle((left.end + right.end) * 0.5f),
         across(unit(right.end - left.end)),
         up(turned_left(across)),
-        span(length(right.end - left.end)) {}
+        span(length(right.end - left.end)), open(left.open && right.open) {}
 
   // To the right and upwards, in spans.
   Point place(Point point) const {
@@ -34,11 +34,12 @@ struct Baseline {
 
   Point middle, across, up;
   float span;
+ bool open;
 };
 
 float palm_misfit(const Baseline& line, Circle palm) {
   const Point centre = line.place(palm.centre) * (line.span / palm.radius);
-  return outside(line.span / palm.radius, 0.7f, 1.3f, 0.12f) +
+  return outside(line.span / palm.radius, 0.7f, line.open ? 1.3f : 1.1f, 0.12f) +
          outside(-centre.y, 0.7f, 1.45f, 0.12f) + outside(centre.x, -0.25f, 0.25f, 0.2f);
 }
 
@@ -51,7 +52,7 @@ float breadth_misfit(const Baseline& line, float nearer, float farther) {
 float separator_misfit(const Baseline& line, const Separator& separator) {
   // Creases make short lines too, but nothing else makes gaps.
   const float enough = separator.open ? 0.8f : 1.1f;
-  return outside(dot(separator.outward, line.up), 0.9f, 1, 0.2f) +
+  return float(separator.fallback) + outside(dot(separator.outward, line.up), 0.9f, 1, 0.2f) +
          outside(std::log(separator.length / enough), 0, INFINITY, 0.5f) +
          outside(separator.abruptness, 1.3f, INFINITY, 0.5f);
 }
@@ -64,11 +65,11 @@ float middle_misfit(const Baseline& line, const Separator& middle) {
 
 // What else separates fingers there? Only the thumb's gap may, from outside and lower down.
 float leftover_misfit(const Baseline& line, const std::vector<Separator>& separators,
-                      std::array<const Separator*, 3> used) {
+                      std::array<const Path*, 3> used) {
   float misfit = 0;
 
   for (const Separator& other : separators) {
-    if (std::ranges::count(used, &other) || dot(other.outward, line.up) < 0.5f) {
+    if (other.fallback || std::ranges::count(used, other.path) || dot(other.outward, line.up) < 0.5f) {
       continue;
     }
     const Point place = line.place(other.end);
@@ -89,7 +90,7 @@ std::optional<Webs> choose_webs(const std::vector<Separator>& separators, const 
   std::optional<Webs> best;
   for (const Separator& left : separators) {
     for (const Separator& right : separators) {
-      if (length(right.end - left.end) < palm.radius / 4) continue;
+      if (left.path == right.path || length(right.end - left.end) < palm.radius / 4) continue;
       const Baseline line(left, right);
       float outer = palm_misfit(line, palm);
       if (outer >= worst) continue;
@@ -98,9 +99,9 @@ std::optional<Webs> choose_webs(const std::vector<Separator>& separators, const 
       outer += separator_misfit(line, left) + separator_misfit(line, right) +
                breadth_misfit(line, nearer, farther);
       for (const Separator& middle : separators) {
-        if (outer >= worst || &middle == &left || &middle == &right) continue;
+        if (outer >= worst || middle.path == left.path || middle.path == right.path) continue;
         const float misfit = outer + middle_misfit(line, middle) +
-                             leftover_misfit(line, separators, {&left, &middle, &right});
+                             leftover_misfit(line, separators, {left.path, middle.path, right.path});
         if (misfit < worst) best = Webs{left, right, breadth, worst = misfit};
       }
     }

@@ -3,6 +3,7 @@
 Stored templates name their geometry, so these rules never change: a new rule takes a new name.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from palmcore.roi.record import SIZE
 
 # The palm's breadth over the distance between the outer gaps, with the fingers a little apart.
 BREADTH_PER_SPAN = 1.9
-W = 0.25
+
 
 
 class Geometry(NamedTuple):
@@ -28,8 +29,8 @@ def _below_gaps(hand: Hand, side: float, offset: float) -> Square:
 
 
 def _palm(hand: Hand) -> Square:
-    # The gaps draw together as the fingers close, so the palm's breadth has most of the say.
-    size = abs(hand.right - hand.left) ** W * (hand.breadth / BREADTH_PER_SPAN) ** (1 - W)
+    # The gaps draw together as the fingers close, so the palm's breadth has half of the say.
+    size = math.sqrt(abs(hand.right - hand.left) * hand.breadth / BREADTH_PER_SPAN)
     return _below_gaps(hand, 1.17 * size, 0.18 * size)
 
 

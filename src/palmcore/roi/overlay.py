@@ -7,7 +7,7 @@ from palmcore.images import Picture
 from palmcore.ops.cropping import Hand, Square, warp_mask
 
 _LONGER_SIDE = 800
-_OUTLINE, _GAPS, _SQUARE = (0, 200, 255), (0, 220, 0), (255, 220, 0)
+_OUTLINE, _GAPS, _SQUARE = (0, 200, 255), (0, 220, 0), (60, 60, 255)
 
 
 def draw_overlay(picture: Picture, hand: Hand, square: Square) -> Image.Image:
