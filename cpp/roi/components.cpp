@@ -30,10 +30,11 @@ Components::Components(const std::vector<std::uint8_t>& mask, int width, int hei
 void Components::fill_holes(float share) {
   for (int i = 0; i < int(runs_.size()); ++i) {
     const Run& enclosed = runs_[i];
-if (enclosed.root != i || enclosed.frame_cells) continue;
-const Run& around = runs_[find_root(i - 1)];
-// A set component within a set one is an island in a hole that has just been filled.
-if (around.set && (enclosed.set || float(enclosed.area) < share * float(around.area))) join(i - 1, i);
+    if (enclosed.root != i || enclosed.frame_cells) continue;
+    const Run& around = runs_[find_root(i - 1)];
+    // A set component within a set one is an island in a hole that has just been filled.
+    if (around.set && (enclosed.set || float(enclosed.area) < share * float(around.area)))
+      join(i - 1, i);
   }
   flatten();
 }

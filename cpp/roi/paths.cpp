@@ -61,16 +61,6 @@ bool is_peak(const Cells& totals, int here) {
   return true;
 }
 
-// The cells where a path's total peaks, the highest first.
-std::vector<int> path_ends(const Cells& totals) {
-  std::vector<int> ends;
-  for (int i = 0; i < Rings::kCells; ++i) {
-    if (totals[i] >= kLeastSteps - 0.5f && is_peak(totals, i)) ends.push_back(i);
-  }
-  std::ranges::stable_sort(ends, std::greater{}, [&](int end) { return totals[end]; });
-  return ends;
-}
-
 // The middle of the stretch of gap that holds this cell, and its width in cells.
 std::pair<int, int> gap_around(const Valleys& valleys, int cell) {
   if (!valleys.gaps[cell]) return {cell, 0};
@@ -81,6 +71,31 @@ std::pair<int, int> gap_around(const Valleys& valleys, int cell) {
   while (valleys.gaps[beside(-before - 1)]) ++before;
   while (valleys.gaps[beside(after + 1)]) ++after;
   return {beside((after - before) / 2), before + after + 1};
+}
+
+// Whether the cell starts a stretch of gap that has none below it.
+bool starts_gap_bottom(const Valleys& valleys, int cell) {
+  const int ring = cell / kAngles, angle = cell % kAngles;
+  if (ring == 0 || valleys.gaps[Rings::cell(ring, angle - 1)]) return false;
+  const int width = gap_around(valleys, cell).second;
+  for (int shift = -2; shift < width + 2; ++shift) {
+    if (valleys.gaps[Rings::cell(ring - 1, angle + shift)]) return false;
+  }
+  return true;
+}
+
+// The cells where a total peaks, the highest first. Then the bottoms of gaps, for the case where a
+// crease leads on from one into another.
+std::vector<int> path_ends(const Valleys& valleys, const Cells& totals) {
+  std::vector<int> peaks, bottoms;
+  for (int i = 0; i < Rings::kCells; ++i) {
+    if (totals[i] < kLeastSteps - 0.5f) continue;
+    if (is_peak(totals, i)) peaks.push_back(i);
+    if (valleys.gaps[i] && starts_gap_bottom(valleys, i)) bottoms.push_back(i);
+  }
+  std::ranges::stable_sort(peaks, std::greater{}, [&](int end) { return totals[end]; });
+  peaks.insert(peaks.end(), bottoms.begin(), bottoms.end());
+  return peaks;
 }
 
 // The cell on the next ring out that the best path to `cell` came from, or -1.
@@ -102,17 +117,19 @@ std::vector<Path> trace_paths(const Rings& rings, const Cue& cue) {
   const Cells totals = accumulate(valleys, crease_depth(valleys));
   std::vector<Path> paths;
   std::vector<std::uint8_t> taken(totals.size());
-  for (int cell : path_ends(totals)) {
+  for (int cell : path_ends(valleys, totals)) {
     Path path;
     for (; cell >= 0; cell = upstream(totals, cell)) {
       const auto [middle, width] = gap_around(valleys, cell);
-      // A path that joins a stronger one is a side branch, or a corner of the same gap.
+      // It ends on joining a stronger path, of which it may be a mere side branch.
       if (std::exchange(taken[middle], 1)) break;
       const float arc = Rings::kAngleStep * Rings::radius_of(cell / kAngles);
       path.push_back({rings.points[middle], float(width) * arc, totals[cell] * Rings::kStep});
       cell = middle;
     }
-    if (path.size() < (cell < 0 ? kLeastSteps : kLeastBranchSteps)) continue;
+    const std::size_t own_gap = std::ranges::count_if(path, [](Step step) { return step.gap > 0; });
+    const bool branch = cell >= 0 && own_gap < kLeastSteps;
+    if (path.size() < (branch ? kLeastBranchSteps : kLeastSteps)) continue;
     paths.push_back(std::move(path));
     if (paths.size() == kMostPaths) break;
   }

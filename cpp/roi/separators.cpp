@@ -146,8 +146,13 @@ Separator ending_at(Fall fall, const Sections& sections, const Path& path, bool 
   const int step = std::max(fall.step, 0);
   const bool open = fall.step >= -1 && path[step].gap + path[step + 1].gap + path[step + 2].gap > 0;
   const float added = float(step - fall.step) * Rings::kStep / 2;
-  return {.end = open ? sections.centre(fall.step) : sections.line_at(fall.step), .outward = direction_of(path, step),
-          .length = std::max(path[step].evidence, Rings::kStep) + added, .abruptness = fall.size, .open = open, .path = &path, .fallback = fallback};
+  return {.end = open ? sections.centre(fall.step) : sections.line_at(fall.step),
+          .outward = direction_of(path, step),
+          .length = std::max(path[step].evidence, Rings::kStep) + added,
+          .abruptness = fall.size,
+          .open = open,
+          .path = &path,
+          .fallback = fallback};
 }
 
 }  // namespace
@@ -156,7 +161,9 @@ std::vector<Separator> find_separators(const ImageView& image, const Cue& cue,
                                        const std::vector<Path>& paths, float palm_radius) {
   std::vector<Separator> found;
   const auto add = [&](const Separator& next) {
-    const auto shares_web = [&](const Separator& other) { return !other.fallback && length(other.end - next.end) < kSameWeb * palm_radius; };
+    const auto shares_web = [&](const Separator& other) {
+      return !other.fallback && length(other.end - next.end) < kSameWeb * palm_radius;
+    };
     if (std::ranges::none_of(found, shares_web)) found.push_back(next);
   };
   for (const Path& path : paths) {

@@ -16,7 +16,8 @@ struct Baseline {
       : middle((left.end + right.end) * 0.5f),
         across(unit(right.end - left.end)),
         up(turned_left(across)),
-        span(length(right.end - left.end)), open(left.open && right.open) {}
+        span(length(right.end - left.end)),
+        open(left.open && right.open) {}
 
   // To the right and upwards, in spans.
   Point place(Point point) const {
@@ -34,7 +35,7 @@ struct Baseline {
 
   Point middle, across, up;
   float span;
- bool open;
+  bool open;
 };
 
 float palm_misfit(const Baseline& line, Circle palm) {
@@ -63,13 +64,22 @@ float middle_misfit(const Baseline& line, const Separator& middle) {
          separator_misfit(line, middle);
 }
 
+// Two corners of one wide gap have no finger between them.
+float finger_misfit(const Separator& a, const Separator& b, const Silhouette& hand, Point lift) {
+  for (float share : {0.5f, 0.35f, 0.65f, 0.2f, 0.8f}) {
+    if (hand.contains(a.end + (b.end - a.end) * share + lift)) return 0;
+  }
+  return 4;
+}
+
 // What else separates fingers there? Only the thumb's gap may, from outside and lower down.
 float leftover_misfit(const Baseline& line, const std::vector<Separator>& separators,
                       std::array<const Path*, 3> used) {
   float misfit = 0;
 
   for (const Separator& other : separators) {
-    if (other.fallback || std::ranges::count(used, other.path) || dot(other.outward, line.up) < 0.5f) {
+    if (other.fallback || std::ranges::count(used, other.path) ||
+        dot(other.outward, line.up) < 0.5f) {
       continue;
     }
     const Point place = line.place(other.end);
@@ -100,8 +110,11 @@ std::optional<Webs> choose_webs(const std::vector<Separator>& separators, const 
                breadth_misfit(line, nearer, farther);
       for (const Separator& middle : separators) {
         if (outer >= worst || middle.path == left.path || middle.path == right.path) continue;
-        const float misfit = outer + middle_misfit(line, middle) +
-                             leftover_misfit(line, separators, {left.path, middle.path, right.path});
+        const Point lift = line.up * (0.15f * palm.radius);
+        const float misfit =
+            outer + middle_misfit(line, middle) + finger_misfit(left, middle, hand, lift) +
+            finger_misfit(middle, right, hand, lift) +
+            leftover_misfit(line, separators, {left.path, middle.path, right.path});
         if (misfit < worst) best = Webs{left, right, breadth, worst = misfit};
       }
     }

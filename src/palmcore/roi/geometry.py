@@ -14,7 +14,6 @@ from palmcore.roi.record import SIZE
 BREADTH_PER_SPAN = 1.9
 
 
-
 class Geometry(NamedTuple):
     name: str
     place: Callable[[Hand], Square]

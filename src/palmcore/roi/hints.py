@@ -12,7 +12,7 @@ from palmcore.roi.geometry import BREADTH_PER_SPAN
 _WRIST = 0
 _KNUCKLES = np.array([[5, 9], [13, 17]])  # on both sides of each outer gap
 # A web lies this share of the way from the knuckles to the next joints.
-_WEB_HEIGHT = 0.3
+_WEB_HEIGHT = 1 / 3
 _SAME_GAP = 0.4  # spans
 
 
