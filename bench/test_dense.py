@@ -1,8 +1,8 @@
 """The stages of Ekinci and Aykut's method, and the whole of it, on real crops."""
 
+import os
 from functools import cache
 
-import faiss
 import numpy as np
 import pytest
 import pywt
@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from sklearn import decomposition
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import KernelCenterer
+from threadpoolctl import threadpool_info
 
 import palmcore as pc
 from bench import data
@@ -17,6 +18,12 @@ from palmcore.methods.subspaces import PCA, KernelPCA
 from palmcore.methods.wavelet import DWT
 from palmcore.ops.kernels import kernel_matrix
 from palmcore.ops.wed import WedIndex, wed_nearest
+
+# faiss brings an older OpenBLAS, which falls back to SSE on a processor that it does not know.
+for pool in threadpool_info():
+    if "numpy" in pool["filepath"] and pool["internal_api"] == "openblas":
+        os.environ.setdefault("OPENBLAS_CORETYPE", pool["architecture"])
+faiss = pytest.importorskip("faiss")
 
 both_floats = pytest.mark.parametrize("dtype", ["float32", "float64"])
 
