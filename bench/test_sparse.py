@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 import palmcore as pc
 from bench import data
-from palmcore.ops.sparse import basis_pursuit, lasso
+from palmcore.ops import basis_pursuit, lasso
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*converge")
 LAM, SIGMA = 0.01, 0.05
