@@ -13,7 +13,7 @@ constexpr int kPalmRings = 9;  // These are on the palm itself, and show how dar
 constexpr float kFaintestLine = 0.06f, kPlainestLine = 0.4f;
 // For each ring crossed, against a gain of 1 on a gap or a dark line.
 constexpr float kSkinCost = 1.5f, kBendCost = 0.1f;
-constexpr std::size_t kLeastSteps = 3, kLeastBranchSteps = 11, kMostPaths = 10;
+constexpr std::size_t kLeastSteps = 3, kLeastBranchSteps = 11, kMostPaths = 16;
 
 using Cells = std::vector<float>;
 
