@@ -11,11 +11,14 @@ namespace {
 // Longer sides, in pixels: of the picture that fingers are traced in, and of the silhouettes' grid.
 constexpr float kWorkingSide = 480, kGridSide = 128;
 // Crisp outlines and large palms are likelier. These costs are on the scale of a web misfit.
-constexpr float kFaintnessCost = 10, kSmallnessCost = 8, kWorstMisfit = 12;
+constexpr float kFaintnessCost = 10, kSmallnessCost = 8;
 // A palm whose cost starts this far above the best reading's is not worth tracing.
 constexpr float kHopeless = 3;
 // A palm with a radius of fewer grid cells gets a second look, out to kCloseUp radii from it.
 constexpr float kSmallPalm = 10, kCloseUp = 4;
+
+// Creases and shading can mimic fingers, so a weak outline must fit a hand more closely.
+float worst_misfit(const Silhouette& silhouette) { return std::min(7 * (silhouette.prominence - 1.1f), 10.f); }
 
 bool nearly_equal(Circle a, Circle b) {
   return length(a.centre - b.centre) + 2 * std::abs(a.radius - b.radius) < 0.15f * a.radius;
@@ -36,6 +39,7 @@ std::vector<Reading> read_silhouettes(const ImageView& image,
   std::vector<Rings> known;
   float least = INFINITY;
   for (Silhouette& silhouette : silhouettes) {
+ if (worst_misfit(silhouette) <= 0) continue;
     for (const Circle circle : widest_circles(silhouette.region)) {
       const float doubt =
           kFaintnessCost * silhouette.faintness - kSmallnessCost * std::log(circle.radius);
@@ -43,7 +47,7 @@ std::vector<Reading> read_silhouettes(const ImageView& image,
       const Rings& rings = rings_around(circle, image, known);
       const std::vector<Path> paths = trace_paths(rings, silhouette.cue);
       const auto separators = find_separators(image, silhouette.cue, paths, rings.palm.radius);
-      if (const auto webs = choose_webs(separators, silhouette, circle, kWorstMisfit)) {
+      if (const auto webs = choose_webs(separators, silhouette, circle, worst_misfit(silhouette))) {
         readings.push_back({*webs, doubt + webs->misfit, &silhouette});
         least = std::min(least, readings.back().cost);
       }

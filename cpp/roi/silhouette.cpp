@@ -17,7 +17,7 @@ constexpr float kMostFrameShare = 0.6f;
 constexpr float kStrongEdge = 0.4f;
 // A hand's outline is sharper than the picture's usual edge, and its colour lies outside the
 // background's scatter. The logs of these two ratios sum to less for a patch of mere texture.
-constexpr float kLeastProminence = 3;
+constexpr float kLeastDistinctness = 3;
 constexpr std::size_t kSparseStep = 29;  // Medians need only a sample of the cells.
 
 Samples colours_of(const ImageView& grid) {
@@ -137,8 +137,9 @@ std::vector<Silhouette> find_silhouettes(const ImageView& grid) {
     const std::vector<float> values = cue.values(colours);
     for (Image& region : largest_regions(grid, cue, values)) {
       const float faintness = outline_faintness(region, edges);
-      if (usual_faintness - faintness + separation(region, values) < kLeastProminence) continue;
-      found.push_back({std::move(region), cue, faintness});
+      const float prominence = usual_faintness - faintness;
+ if (prominence + separation(region, values) < kLeastDistinctness) continue;
+      found.push_back({std::move(region), cue, faintness, prominence});
     }
   }
   std::ranges::stable_sort(found, {}, &Silhouette::faintness);
