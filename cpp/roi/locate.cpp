@@ -18,7 +18,10 @@ constexpr float kHopeless = 3;
 constexpr float kSmallPalm = 10, kCloseUp = 4;
 
 // Creases and shading can mimic fingers, so a weak outline must fit a hand more closely.
-float worst_misfit(const Silhouette& silhouette) { return std::min(7 * (silhouette.prominence - 1.1f), 10.f); }
+float worst_misfit(const Silhouette& silhouette, const Silhouette& crispest) {
+  return std::min(7 * (silhouette.prominence - 1.1f),
+                  10 - 5 * (silhouette.faintness - crispest.faintness));
+}
 
 bool nearly_equal(Circle a, Circle b) {
   return length(a.centre - b.centre) + 2 * std::abs(a.radius - b.radius) < 0.15f * a.radius;
@@ -39,7 +42,8 @@ std::vector<Reading> read_silhouettes(const ImageView& image,
   std::vector<Rings> known;
   float least = INFINITY;
   for (Silhouette& silhouette : silhouettes) {
- if (worst_misfit(silhouette) <= 0) continue;
+    const float worst = worst_misfit(silhouette, silhouettes[0]);
+    if (worst <= 0) continue;
     for (const Circle circle : widest_circles(silhouette.region)) {
       const float doubt =
           kFaintnessCost * silhouette.faintness - kSmallnessCost * std::log(circle.radius);
@@ -47,7 +51,7 @@ std::vector<Reading> read_silhouettes(const ImageView& image,
       const Rings& rings = rings_around(circle, image, known);
       const std::vector<Path> paths = trace_paths(rings, silhouette.cue);
       const auto separators = find_separators(image, silhouette.cue, paths, rings.palm.radius);
-      if (const auto webs = choose_webs(separators, silhouette, circle, worst_misfit(silhouette))) {
+      if (const auto webs = choose_webs(separators, silhouette, circle, worst)) {
         readings.push_back({*webs, doubt + webs->misfit, &silhouette});
         least = std::min(least, readings.back().cost);
       }

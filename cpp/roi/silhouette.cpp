@@ -43,12 +43,16 @@ std::vector<float> edge_strengths(const Samples& colours, int width) {
   return edges;
 }
 
-float faintness_of(float edge) { return -std::log(std::min(edge / kStrongEdge + 0.02f, 1.f)); }
+float log_strength(float edge) { return std::log(edge / kStrongEdge + 0.02f); }
 
-float outline_faintness(const ImageView& region, const std::vector<float>& edges) {
+struct Outline {
+  float faintness = 0, log_strength = 0;
+};
+
+Outline measure_outline(const ImageView& region, const std::vector<float>& edges) {
   constexpr int kStride = 8;
   const int width = region.width, end = (region.height - 2) * width;
-  float total = 0;
+  Outline total;
   int count = 0;
   for (int step : {1, width}) {
     for (int block = width; block < end; block += kStride) {
@@ -57,12 +61,15 @@ float outline_faintness(const ImageView& region, const std::vector<float>& edges
       for (int i = block; i < std::min(block + kStride, end); ++i) {
         if (region.data[i] == region.data[i + step] || i % width == 0 || i % width >= width - 2)
           continue;
-        total += faintness_of(std::max(edges[i], edges[i + step]));
+        const float strength = log_strength(std::max(edges[i], edges[i + step]));
+        total.faintness += std::max(-strength, 0.f);
+        total.log_strength += std::min(strength, 0.7f);
         ++count;
       }
     }
   }
-  return count ? total / float(count) : INFINITY;
+  if (count == 0) return {INFINITY, -INFINITY};
+  return {total.faintness / float(count), total.log_strength / float(count)};
 }
 
 // The log of how far the region's values lie from the background's, in units of its scatter.
@@ -130,15 +137,15 @@ std::vector<Silhouette> find_silhouettes(const ImageView& grid) {
   const std::vector<float> edges = edge_strengths(colours, grid.width);
   std::vector<float> sparse_edges;
   for (std::size_t i = 0; i < edges.size(); i += kSparseStep) sparse_edges.push_back(edges[i]);
-  const float usual_faintness = faintness_of(quantile(std::move(sparse_edges), 0.5f));
+  const float usual_strength = log_strength(quantile(std::move(sparse_edges), 0.5f));
 
   std::vector<Silhouette> found;
   for (const Cue& cue : propose_cues(colours)) {
     const std::vector<float> values = cue.values(colours);
     for (Image& region : largest_regions(grid, cue, values)) {
-      const float faintness = outline_faintness(region, edges);
-      const float prominence = usual_faintness - faintness;
- if (prominence + separation(region, values) < kLeastDistinctness) continue;
+      const auto [faintness, strength] = measure_outline(region, edges);
+      const float prominence = strength - usual_strength;
+      if (prominence + separation(region, values) < kLeastDistinctness) continue;
       found.push_back({std::move(region), cue, faintness, prominence});
     }
   }

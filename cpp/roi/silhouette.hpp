@@ -10,8 +10,8 @@ struct Silhouette {
   Cue cue;
   // 0 if the whole outline follows strong edges; 1 more each time they weaken by a factor of e.
   float faintness;
- // The log of how many times stronger the outline is than the median edge in the picture.
- float prominence;
+  // The log of how many times stronger the outline is than the median edge in the picture.
+  float prominence;
 
   bool contains(Point point) const;
   // How far the region reaches from `start` along the unit vector `direction`, up to `limit`.
