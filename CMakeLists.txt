@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.20)
 project(palmcore LANGUAGES C CXX)
 
+# On Windows, so that the wheel needs no C++ runtime to be installed.
+set(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreaded)
+
 add_subdirectory(cpp)
 add_subdirectory(python)

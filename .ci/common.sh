@@ -11,9 +11,9 @@ export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root
 
 step() { printf '\n== %s (%d s)\n' "$*" "$SECONDS"; }
 
-# need COMMAND PACKAGE: installs the Debian package unless the command is there.
+# need COMMAND|FILE PACKAGE: installs the Debian package unless the command or file is there.
 need() {
-  command -v "$1" >/dev/null && return
+  if command -v "$1" >/dev/null || [[ -e $1 ]]; then return; fi
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
   ((EUID == 0)) || apt=(sudo "${apt[@]}")
   "${apt[@]}" update
@@ -25,6 +25,15 @@ build_core() {
   "$tools/cmake" -S cpp -B "$work/$1" -G Ninja -DCMAKE_MAKE_PROGRAM="$tools/ninja" \
     --log-level=WARNING "${@:2}"
   "$tools/ninja" -C "$work/$1" -j "$(nproc)" --quiet core_tests
+}
+
+# check_exports BUILD: each instruction set's objects may export only their kernel tables. The linker
+# keeps one copy of a shared function, and it may be one that the processor cannot run.
+check_exports() {
+  local symbols table='/palmcore_([a-z0-9]+)\.dir/.* [DR] palmcore::([a-z_]+::)?\1::[a-z_]+$'
+  symbols=$(find "$1" -name '*.simd.cpp.o' -exec nm -ACg --defined-only {} +)
+  if grep -Ev "$table" <<<"$symbols"; then return 1; fi
+  echo "$(wc -l <<<"$symbols") kernel tables, and no other export"
 }
 
 # Moves to an empty folder outside the checkout, which is removed at exit.

@@ -37,23 +37,25 @@ target_link_libraries(palmcore_core PUBLIC Threads::Threads)
 
 # Each *.simd.cpp is compiled once per instruction set, into a namespace of that name.
 function(palmcore_add_isa isa)
-  if(NOT simd_sources)
-    return()
-  endif()
   add_library(palmcore_${isa} OBJECT ${simd_sources})
   palmcore_add_flags(palmcore_${isa} ${common_flags} -ffp-contract=fast ${ARGN})
   target_compile_definitions(palmcore_${isa} PRIVATE PALMCORE_ISA=${isa})
   target_sources(palmcore_core PRIVATE $<TARGET_OBJECTS:palmcore_${isa}>)
 endfunction()
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+# Ask the compiler, as base/isa.hpp does: its target need not be the system's processor.
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ cstddef PALMCORE_X86_64)
+check_cxx_symbol_exists(__aarch64__ cstddef PALMCORE_AARCH64)
+
+if(PALMCORE_X86_64)
   set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
   set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
   palmcore_add_isa(baseline -msse4.2 -mpopcnt)  # x86-64-v2, as NumPy requires
   palmcore_add_isa(avx2 ${avx2_flags})
   palmcore_add_isa(avx512 ${avx512_flags})
   palmcore_add_isa(avx512icl ${avx512_flags} -mavx512vnni -mavx512vpopcntdq -mavx512bitalg -mavx512vbmi)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64|ARM64")
+elseif(PALMCORE_AARCH64)
   palmcore_add_isa(neon)
 else()
   palmcore_add_isa(baseline)
