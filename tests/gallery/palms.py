@@ -1,0 +1,23 @@
+"""Synthetic templates for the gallery's tests."""
+
+from functools import cache
+
+import numpy as np
+
+import palmcore as pc
+from palmcore.datasets import synthetic_crop
+from palmcore.ops.matching import CODE_BYTES
+
+
+@cache
+def palm(number, capture=0):
+    return pc.encode(synthetic_crop(number, capture), cropped=True)
+
+
+def noise(seed):
+    """A template that matches only itself, and costs nothing to make."""
+    return pc.Template(np.random.default_rng(seed).bytes(CODE_BYTES), "given-1")
+
+
+def crowd(count):
+    return [(f"noise-{seed:05}", noise(seed)) for seed in range(count)]

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import palmcore as pc
+from palmcore.ops.matching import CODE_BYTES
+from palmcore.ops.search import SketchIndex, sketches
+from tests.gallery.palms import noise, palm
+
+ROWS = np.random.default_rng(0).integers(256, size=(1600, 128), dtype=np.uint8)
+ROWS[::7] = ROWS[0]  # Ties.
+codes = st.integers(0, 255).map(lambda byte: bytes([byte]) * CODE_BYTES) | st.integers(0, 99).map(
+    lambda seed: noise(seed).code
+)
+
+
+def index_of(rows):
+    index = SketchIndex(len(rows))
+    index.put(0, rows)
+    return index
+
+
+def test_genuine_sketches_lead_the_list(isa, threads):
+    own = sketches(palm(number).code for number in range(6))
+    index = index_of(np.vstack([*[ROWS] * 20, own]))
+    found, _ = index.shortlist([palm(number, 1).code for number in range(6)], 1)
+    assert found.ravel().tolist() == list(range(32000, 32006))
+
+
+def test_every_instruction_set_gives_the_same_numbers(isa, threads):
+    probes = [palm(0).code, noise(0).code, bytes(CODE_BYTES), b"\xff" * CODE_BYTES]
+    found = sketches(probes), *index_of(ROWS).shortlist(probes, 9)
+    pc.ops.set_isa(pc.ops.supported_isas()[0])
+    pc.set_threads(1)
+    np.testing.assert_equal(found, (sketches(probes), *index_of(ROWS).shortlist(probes, 9)))
+
+
+@given(codes, st.integers(0, 512), st.integers(1, 600))
+def test_a_list_holds_the_highest_votes_and_ties_go_first(code, count, length):
+    index = index_of(ROWS[:count])
+    votes = index.shortlist([code], 512)[1][0].astype(int)
+    (found,), (found_votes,) = index.shortlist([code], length)
+    assert found.tolist() == sorted(np.argsort(-votes, kind="stable")[:length])
+    assert (found_votes == votes[found]).all() and (votes <= 1016).all()
+
+
+@given(codes, st.lists(st.tuples(st.integers(0, 1600), st.integers(0, 700), st.booleans())))
+def test_edits_in_any_order_equal_one_load(code, edits):
+    index, expected = SketchIndex(4000), ROWS[:0]
+    for start, length, cut in edits[:5]:
+        start, rows = min(start, len(expected)), ROWS[length : 2 * length][::-1, ::-1]
+        index.put(start, rows)
+        expected = np.vstack([expected[:start], rows, expected[start + length :]])
+        if cut:
+            index.truncate(start)
+            expected = expected[:start]
+    np.testing.assert_equal(index.shortlist([code], 3), index_of(expected).shortlist([code], 3))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: sketches([b"short"]),
+        lambda: sketches(["text"]),
+        lambda: SketchIndex(-1),
+        lambda: SketchIndex(10**15),
+        lambda: SketchIndex(1).put(1, ROWS[:1]),
+        lambda: SketchIndex(1).put(0, ROWS[:513]),
+        lambda: SketchIndex(1).put(0, ROWS[:1, :64]),
+        lambda: SketchIndex(1).put(0, ROWS[:1].astype(float)),
+        lambda: index_of(ROWS).shortlist([None], 1),
+        lambda: index_of(ROWS).shortlist([noise(0).code], 0),
+    ],
+)
+def test_bad_arguments_are_refused(call):
+    with pytest.raises(pc.PalmcoreError):
+        call()
