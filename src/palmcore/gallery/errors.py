@@ -1,0 +1,59 @@
+"""The gallery's refusals. Each leaves the gallery as it was."""
+
+from palmcore.errors import InputError, PalmcoreError
+
+
+class StorageError(PalmcoreError, OSError):
+    """The file cannot be used now: a full disk, no permission, or a lock held for too long."""
+
+
+class UnknownIdentityError(InputError, KeyError):
+    """Nobody is enrolled under `id`."""
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id)
+        self.id = id
+
+    def __str__(self) -> str:
+        return f"{self.id!r} is not enrolled"
+
+
+class EnrolmentError(InputError):
+    """A palm may not stand under the name `id`."""
+
+    id: str
+
+
+class DuplicatePalmError(EnrolmentError):
+    """The palm already stands under the name `other`."""
+
+    def __init__(self, id: str, other: str, score: float) -> None:
+        super().__init__(id, other, score)
+        self.id, self.other, self.score = id, other, score
+
+    def __str__(self) -> str:
+        return (
+            f"{self.id!r} was not enrolled: this palm already stands under {self.other!r} "
+            f"(score {self.score:.1f})"
+        )
+
+
+class DifferentPalmError(EnrolmentError):
+    """The images at the positions `strays` do not show the palm that `id` stands for."""
+
+    def __init__(self, id: str, strays: tuple[int, ...], already_enrolled: bool) -> None:
+        super().__init__(id, strays, already_enrolled)
+        self.id, self.strays, self.already_enrolled = id, strays, already_enrolled
+
+    def __str__(self) -> str:
+        images = "image" + "s" * (len(self.strays) > 1)
+        which = f"{images} {', '.join(str(index + 1) for index in self.strays)}"
+        if self.already_enrolled:
+            return (
+                f"nothing was added to {self.id!r}: the palm in {which} matches none of its "
+                "templates. Check the name; to start it afresh, use replace=True (--replace)"
+            )
+        return (
+            f"{self.id!r} was not enrolled: the palm in {which} does not match the others. "
+            "A name stands for one palm, so give each hand its own"
+        )

@@ -1,0 +1,259 @@
+"""The stored format: its tables, their checksums, and the edits that keep them in step.
+
+Templates fill the slots 0 to size - 1 with no gaps: the last one moves into a removed one's place.
+Every method needs an open transaction, and checks whatever it reads.
+"""
+
+import json
+import os
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from palmcore.errors import FormatError
+from palmcore.gallery.database import APPLICATION_ID, Database
+from palmcore.matching import Template
+from palmcore.ops import search
+from palmcore.ops.search import SKETCH_BYTES
+
+FORMAT_VERSION = 1
+BLOCK_SKETCHES = 512
+BLOCK_BYTES = BLOCK_SKETCHES * SKETCH_BYTES
+
+# A template has a page to itself and a row of fixed size, so that SQLite never shuffles one
+# within a page, which could leave a copy behind that removal does not overwrite.
+SCHEMA = (
+    "CREATE TABLE state (revision INTEGER, size INTEGER, identities INTEGER, calibration BLOB, "
+    "checksum INTEGER)",
+    "CREATE TABLE names (slot INTEGER PRIMARY KEY, name TEXT, checksum INTEGER)",
+    "CREATE INDEX names_by_name ON names (name)",
+    "CREATE TABLE templates (slot INTEGER PRIMARY KEY, template BLOB)",
+    "CREATE TABLE sketches (block INTEGER PRIMARY KEY, revision INTEGER, checksum INTEGER, "
+    "content BLOB)",
+)
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+
+
+class State(NamedTuple):
+    revision: int  # drawn at random by each change, so a restored backup is never taken for current
+    size: int
+    identities: int
+    calibration: bytes  # empty for the default
+
+
+class Entry(NamedTuple):
+    name: str
+    template: bytes
+    sketch: bytes
+
+
+def entries(names: Iterable[str], templates: Sequence[Template]) -> list[Entry]:
+    rows = search.sketches(template.code for template in templates)
+    return [
+        Entry(name, template.to_bytes(), row.tobytes())
+        for name, template, row in zip(names, templates, rows, strict=True)
+    ]
+
+
+def block_count(size: int) -> int:
+    return -(-size // BLOCK_SKETCHES)
+
+
+def block_slots(block: int, size: int) -> range:
+    return range(block * BLOCK_SKETCHES, min((block + 1) * BLOCK_SKETCHES, size))
+
+
+def checksum(numbers: Iterable[Any], content: bytes | bytearray) -> int:
+    return zlib.crc32(content, zlib.crc32(" ".join(map(repr, numbers)).encode()))
+
+
+class Tables:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def is_blank(self) -> bool:
+        path = self._database.path
+        return path.stat().st_size == 0 if path else self._value("PRAGMA application_id") == 0
+
+    def create(self) -> None:
+        if self._database.path:
+            self._database.path.chmod(0o600)  # The empty file may be the caller's.
+        self._run("PRAGMA application_id = " + str(APPLICATION_ID))
+        self._run("PRAGMA user_version = " + str(FORMAT_VERSION))
+        for statement in SCHEMA:
+            self._run(statement)
+        self._set_state(State(_new_revision(), 0, 0, b""))
+
+    def check_format(self) -> None:
+        if self._value("PRAGMA application_id") != APPLICATION_ID:
+            raise self._database.foreign()
+        if (version := self._value("PRAGMA user_version")) > FORMAT_VERSION:
+            raise FormatError(
+                f"{self._database.name} has format {version}, and this release reads up to "
+                f"{FORMAT_VERSION}: upgrade palmcore"
+            )
+        schema = {sql for (sql,) in self._run("SELECT sql FROM sqlite_master")}
+        self._require(version == FORMAT_VERSION and schema == set(SCHEMA), "its tables differ")
+        if path := self._database.path:
+            length = self._value("PRAGMA page_count") * self._value("PRAGMA page_size")
+            self._require(path.stat().st_size >= length, "it is cut short")
+
+    def check_contents(self) -> None:
+        """Read the whole file."""
+        self._require(
+            self._value("PRAGMA integrity_check(1)") == "ok", "its pages are inconsistent"
+        )
+        state = self.state()
+        counts = self.name_counts()
+        self._require(len(counts) == state.identities, "identities are missing")
+        for block in range(len(self.block_revisions(state.size))):
+            self.templates(block_slots(block, state.size))
+            self.sketches(block)
+
+    def state(self) -> State:
+        rows = self._run("SELECT * FROM state").fetchall()
+        self._require(len(rows) == 1 and len(rows[0]) == 5, "its state is missing")
+        *numbers, calibration, stored = rows[0]
+        self._require(
+            isinstance(calibration, bytes) and stored == checksum(numbers, calibration),
+            "its state fails its checksum",
+        )
+        return State(*rows[0][:-1])
+
+    def slots_of(self, name: str) -> list[int]:
+        return sorted(slot for slot, _ in self._named("WHERE name = ?", name))
+
+    def name_counts(self) -> dict[str, int]:
+        """Return each name's number of templates, in order of name."""
+        counts: dict[str, int] = defaultdict(int)
+        for _, name in self._named("NOT INDEXED"):
+            counts[name] += 1
+        self._require(sum(counts.values()) == self.state().size, "names are missing")
+        return {name: counts[name] for name in sorted(counts)}
+
+    def names(self, slots: Sequence[int]) -> list[str]:
+        return self._in_order(dict(self._named(f"WHERE slot {IN_LIST}", _listed(slots))), slots)
+
+    def templates(self, slots: Sequence[int]) -> list[Template]:
+        rows = self._run(f"SELECT * FROM templates WHERE slot {IN_LIST}", _listed(slots))
+        blobs = self._in_order(dict(rows), slots)
+        self._require(all(isinstance(blob, bytes) for blob in blobs), "a template is missing")
+        try:
+            return [Template.from_bytes(blob) for blob in blobs]
+        except FormatError as error:
+            raise self._database.damaged(error) from None
+
+    def block_revisions(self, size: int) -> list[int]:
+        revisions = dict(self._run("SELECT block, revision FROM sketches"))
+        self._require(len(revisions) == block_count(size), "sketches are missing")
+        return self._in_order(revisions, range(len(revisions)))
+
+    def sketches(self, block: int) -> bytes:
+        query = "SELECT revision, checksum, content FROM sketches WHERE block = ?"
+        revision, stored, content = self._run(query, block).fetchone() or (0, 0, b"")
+        self._require(
+            isinstance(content, bytes)
+            and len(content) == BLOCK_BYTES
+            and stored == checksum((block, revision), content),
+            "a block of sketches fails its checksum",
+        )
+        return bytes(content)
+
+    def set_calibration(self, calibration: bytes) -> None:
+        self._set_state(self.state()._replace(revision=_new_revision(), calibration=calibration))
+
+    def append(self, added: Sequence[Entry]) -> None:
+        state = self.state()
+        new_names = sum(
+            not self._value("SELECT EXISTS (SELECT 1 FROM names WHERE name = ?)", name)
+            for name in {entry.name for entry in added}
+        )
+        self._write(dict(enumerate(added, state.size)), state.size + len(added), new_names)
+
+    def remove(self, name: str) -> int:
+        """Return the number of templates removed."""
+        if not (slots := self.slots_of(name)):
+            return 0
+        old_size = self.state().size
+        size = old_size - len(slots)
+        moving = sorted(set(range(size, old_size)).difference(slots))
+        moved = entries(self.names(moving), self.templates(moving))
+        self._write(dict(zip(slots, moved, strict=False)), size, -1)
+        return len(slots)
+
+    def _write(self, placed: dict[int, Entry], size: int, new_names: int) -> None:
+        old = self.state()
+        state = State(_new_revision(), size, old.identities + new_names, old.calibration)
+        run_many = self._database.connection.executemany
+        run_many(
+            "INSERT INTO templates VALUES (?, ?) "
+            "ON CONFLICT (slot) DO UPDATE SET template = excluded.template",
+            [(slot, entry.template) for slot, entry in placed.items()],
+        )
+        run_many(
+            "REPLACE INTO names VALUES (?, ?, ?)",
+            [
+                (slot, name, checksum([slot], name.encode()))
+                for slot, (name, _, _) in placed.items()
+            ],
+        )
+        self._run("DELETE FROM templates WHERE slot >= ?", size)
+        self._run("DELETE FROM names WHERE slot >= ?", size)
+        sketches = dict.fromkeys(range(size, old.size), bytes(SKETCH_BYTES))
+        sketches.update((slot, entry.sketch) for slot, entry in placed.items())
+        self._write_sketches(sketches, block_count(old.size), state.revision)
+        self._run("DELETE FROM sketches WHERE block >= ?", block_count(size))
+        self._set_state(state)
+
+    def _write_sketches(self, sketches: dict[int, bytes], old_blocks: int, revision: int) -> None:
+        blocks: dict[int, bytearray] = {}
+        for slot, sketch in sketches.items():
+            block, start = divmod(slot * SKETCH_BYTES, BLOCK_BYTES)
+            if block not in blocks:
+                blocks[block] = bytearray(
+                    self.sketches(block) if block < old_blocks else BLOCK_BYTES
+                )
+            blocks[block][start : start + SKETCH_BYTES] = sketch
+        for block, content in blocks.items():
+            self._run(
+                "INSERT INTO sketches VALUES (?, ?, ?, ?) ON CONFLICT (block) DO UPDATE SET "
+                "revision = excluded.revision, checksum = excluded.checksum, "
+                "content = excluded.content",
+                *(block, revision, checksum((block, revision), content), content),
+            )
+
+    def _set_state(self, state: State) -> None:
+        row = *state, checksum(state[:-1], state.calibration)
+        self._run("DELETE FROM state")
+        self._run("INSERT INTO state VALUES (?, ?, ?, ?, ?)", *row)
+
+    def _named(self, condition: str, *values: object) -> Iterator[tuple[int, str]]:
+        for slot, name, stored in self._run(f"SELECT * FROM names {condition}", *values):
+            intact = isinstance(name, str) and stored == checksum([slot], name.encode())
+            self._require(intact, "a name fails its checksum")
+            yield slot, name
+
+    def _in_order(self, rows: dict[int, Any], keys: Sequence[int]) -> list[Any]:
+        try:
+            return [rows[key] for key in keys]
+        except KeyError:
+            raise self._database.damaged("rows are missing") from None
+
+    def _require(self, condition: bool, detail: str) -> None:
+        if not condition:
+            raise self._database.damaged(detail)
+
+    def _run(self, statement: str, *values: object) -> Any:
+        return self._database.connection.execute(statement, values)
+
+    def _value(self, statement: str, *values: object) -> Any:
+        return self._run(statement, *values).fetchall()[0][0]
+
+
+def _listed(slots: Sequence[int]) -> str:
+    return json.dumps(list(slots))
+
+
+def _new_revision() -> int:
+    return int.from_bytes(os.urandom(8), signed=True)

@@ -1,0 +1,154 @@
+import multiprocessing
+import os
+import random
+import signal
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from itertools import count
+
+import pytest
+
+import palmcore as pc
+from palmcore.gallery import DuplicatePalmError
+from tests.gallery.palms import noise, palm
+
+pytestmark = [
+    pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork"),
+    pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning"),
+]
+KILLS = 200
+
+
+def processes(number):
+    return ProcessPoolExecutor(number, multiprocessing.get_context("fork"))
+
+
+def take_step(gallery, step):
+    """Each step is one commit, and changes what `identities` returns."""
+    if step % 3 == 0:
+        gallery.enroll(f"{step}", noise(step))
+    elif step % 3 == 1:
+        gallery.enroll_many([(f"{step - 1}", noise(step)), (f"{step - 1}", noise(step + 1))])
+    elif step > 6:
+        gallery.remove(f"{step - 8}")
+    else:
+        gallery.enroll(f"early-{step}", noise(10**6 + step))
+
+
+def state_after(steps):
+    state = {}
+    for step in range(steps):
+        if step % 3 < 2:
+            state[f"{step - step % 3}"] = 1 + 2 * (step % 3)
+        elif step > 6:
+            del state[f"{step - 8}"]
+        else:
+            state[f"early-{step}"] = 1
+    return state
+
+
+def write_until_killed(path, first_step, pipe):
+    try:
+        with pc.Gallery(path) as gallery:
+            os.write(pipe, b"!")
+            for step in count(first_step):
+                take_step(gallery, step)
+                os.write(pipe, b".")
+    finally:
+        os._exit(1)
+
+
+def test_kills_lose_nothing_that_returned_and_leave_nothing_half_done(path):
+    rng, steps, mid_commit = random.Random(0), 0, 0
+    with pc.Gallery() as gallery:
+        take_step(gallery, 0)  # Imports all that the children need.
+    for _ in range(KILLS):
+        reading, writing = os.pipe()
+        if (child := os.fork()) == 0:
+            write_until_killed(path, steps, writing)
+        os.close(writing)
+        with os.fdopen(reading, "rb", 0) as pipe:
+            assert pipe.read(1) == b"!"
+            time.sleep(rng.uniform(0, 0.02))
+            os.kill(child, signal.SIGKILL)
+            assert os.WIFSIGNALED(os.waitpid(child, 0)[1])
+            steps += len(pipe.read())
+        mid_commit += path.with_name(f"{path.name}-journal").exists()
+        with pc.Gallery(path, create=False) as gallery:  # Opening checks every page and checksum.
+            found = gallery.identities()
+        # A kill can fall between a commit and its report.
+        steps += found != state_after(steps)
+        assert found == state_after(steps)
+    assert steps > 0 and mid_commit > 0
+
+
+def change(path, method, *arguments):
+    with pc.Gallery(path) as gallery:
+        try:
+            return getattr(gallery, method)(*arguments)
+        except DuplicatePalmError:
+            return 0
+
+
+def test_another_processs_change_holds_for_the_very_next_search(either_search, staff, path):
+    with processes(1) as other:
+        for _ in range(3):
+            other.submit(change, path, "enroll", "zoe", palm(2)).result()
+            assert staff.identify(palm(2, 1)).id == "zoe"
+            other.submit(change, path, "remove", "zoe").result()
+            assert not staff.identify(palm(2, 1)) and "zoe" not in staff
+
+
+def test_racing_to_create_a_gallery_and_enrol_one_palm_has_one_winner(path):
+    captures = [palm(0, capture) for capture in range(4)]
+    with processes(4) as pool:
+        tries = [pool.submit(change, path, "enroll", f"{i}", t) for i, t in enumerate(captures)]
+        assert sum(attempt.result() for attempt in tries) == 1
+
+
+def churn(gallery, worker):
+    for step in range(12):
+        name, template = f"{worker}-{step}", noise(100 * worker + step)
+        gallery.enroll(name, template)
+        assert gallery.identify(template).id == name
+        if step % 2:
+            gallery.remove(name)
+            assert not gallery.identify(template)
+
+
+def churn_file(path, worker):
+    with pc.Gallery(path) as gallery:
+        churn(gallery, worker)
+
+
+def test_threads_and_processes_read_and_write_together(either_search, staff, path):
+    with ThreadPoolExecutor(3) as threads, processes(2) as others:
+        # The threads start first, so the forks happen in the thick of their transactions.
+        jobs = [threads.submit(churn, staff, worker) for worker in (0, 1)]
+        jobs += [others.submit(churn_file, path, worker) for worker in (2, 3)]
+        jobs += [threads.submit(churn_file, path, 4)]
+        for job in jobs:
+            job.result()
+    with pc.Gallery(path) as gallery:
+        assert len(gallery) == 2 + 5 * 6
+
+
+def test_a_child_may_use_the_gallery_it_inherits(staff):
+    child = multiprocessing.get_context("fork").Process(target=churn, args=(staff, 0))
+    child.start()
+    churn(staff, 1)
+    child.join()
+    assert child.exitcode == 0 and len(staff) == 2 + 2 * 6
+
+
+def test_a_slow_bulk_source_locks_nobody_out(staff, path):
+    def pairs():
+        yield "zoe", palm(2)
+        other = threading.Thread(target=change, args=(path, "remove", "ben"))
+        other.start()
+        other.join()
+        yield "copy", staff.templates("ana")[0]
+
+    staff.enroll_many(pairs())
+    assert list(staff) == ["ana", "copy", "zoe"]
