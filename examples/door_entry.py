@@ -1,0 +1,92 @@
+"""A door that opens for a palm and a PIN together, and stops listening after repeated failures.
+
+    python examples/door_entry.py
+
+It runs on synthetic hands. For a real door, replace `visitors` with your camera and keypad, give
+the gallery a path, and store the PINs and the failures too, so that a power cut resets no limit.
+
+palmcore does no liveness detection: a good photo of a palm may pass. Hence the PIN. And each
+attempt is another chance of a false match, so the error rates hold only if attempts are limited.
+"""
+
+import hashlib
+import hmac
+import os
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+import palmcore as pc
+from palmcore.datasets import synthetic_hand
+from palmcore.images import ImageSource
+
+FAILURES_A_PERSON = 3
+FAILURES_AT_THE_DOOR = 10
+WINDOW_SECONDS = 300
+
+OPEN, DENIED, WAIT, AGAIN = "open", "denied", "wait", "show your palm again"
+
+
+def pin_digest(pin: str, salt: bytes) -> bytes:
+    return hashlib.scrypt(pin.encode(), salt=salt, n=2**14, r=8, p=1)
+
+
+class Door:
+    def __init__(self, gallery: pc.Gallery, clock: Callable[[], float] = time.monotonic) -> None:
+        self.gallery = gallery
+        self.clock = clock
+        self.pins: dict[str | None, tuple[bytes, bytes]] = {}
+        self.failures: dict[str | None, list[float]] = defaultdict(list)  # None: the whole door
+
+    def register(self, name: str, pin: str, *pictures: ImageSource) -> None:
+        self.gallery.enroll(name, *pictures)  # Refuses a palm that has another name.
+        salt = os.urandom(16)
+        self.pins[name] = salt, pin_digest(pin, salt)
+
+    def attempt(self, picture: ImageSource, pin: str) -> str:
+        if self.recent_failures(None) >= FAILURES_AT_THE_DOOR:
+            return WAIT
+        try:
+            name = self.gallery.identify(picture).id
+        except pc.CaptureError:
+            return AGAIN  # Nothing was compared, so it does not count as an attempt.
+
+        # Every failure gets the same work and the same answer, and no score is shown:
+        # otherwise an impostor would learn which factor was right.
+        salt, expected = self.pins.get(name, (bytes(16), b""))
+        right_pin = hmac.compare_digest(pin_digest(pin, salt), expected)
+        if right_pin and self.recent_failures(name) < FAILURES_A_PERSON:
+            self.failures[name].clear()
+            return OPEN
+        for key in {name, None}:
+            self.failures[key].append(self.clock())
+        return DENIED
+
+    def recent_failures(self, key: str | None) -> int:
+        since = self.clock() - WINDOW_SECONDS
+        self.failures[key] = [moment for moment in self.failures[key] if moment > since]
+        return len(self.failures[key])
+
+
+def visitors() -> Iterator[tuple[str, ImageSource, str]]:
+    yield "ana", synthetic_hand(0, capture=2), "4821"
+    yield "no hand in view", np.zeros((480, 480), np.uint8), "4821"
+    yield "a stranger who knows ana's PIN", synthetic_hand(2), "4821"
+    for guess in "0000", "1111", "1234", "9035":  # The last is right, but comes too late.
+        yield f"a photo of ben's palm, PIN {guess}", synthetic_hand(1, capture=2), guess
+    yield "ana", synthetic_hand(0, capture=3), "4821"
+
+
+def main() -> None:
+    with pc.Gallery() as gallery:
+        door = Door(gallery)
+        door.register("ana", "4821", synthetic_hand(0), synthetic_hand(0, capture=1))
+        door.register("ben", "9035", synthetic_hand(1), synthetic_hand(1, capture=1))
+        for who, picture, pin in visitors():
+            print(f"{who}: {door.attempt(picture, pin)}")
+
+
+if __name__ == "__main__":
+    main()

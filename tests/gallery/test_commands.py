@@ -1,0 +1,132 @@
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+import palmcore as pc
+from palmcore.datasets import synthetic_crop, synthetic_hand
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "door_entry.py"
+
+
+@pytest.fixture
+def crop(tmp_path):
+    def save(number, capture=0, folder="."):
+        file = tmp_path / folder / f"{number}-{capture}.png"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(synthetic_crop(number, capture)).save(file)
+        return file
+
+    return save
+
+
+def test_a_day_at_the_door(cli, path, crop):
+    assert cli("enroll", path, "ana", crop(0), crop(0, 1), "--cropped").status == 0
+    known = cli("identify", path, crop(0, 2), "--cropped", "--json")
+    assert (known.status, known.json["id"], known.json["candidates"][0]["id"]) == (0, "ana", "ana")
+    stranger = cli("identify", path, crop(1), "--cropped")
+    assert stranger.status == 1 and stranger.stdout.startswith("nobody (")
+    assert "ana" not in stranger.stdout
+    assert "ana" in cli("identify", path, crop(1), "--cropped", "--top", 1).stdout
+    assert cli("verify", path, "ana", crop(0, 2), "--cropped", "--json").json["match"] is True
+    assert cli("verify", path, "ana", crop(1), "--cropped").status == 1
+    assert cli("verify", path, "anna", crop(0), "--cropped").status == 2
+    assert cli("list", path, "--json").json == {"identities": [{"id": "ana", "templates": 2}]}
+    assert cli("remove", path, "ana", "--json").json["removed"] == 2
+    assert cli("identify", path, crop(0, 2), "--cropped").status == 1
+    assert cli("remove", path, "ana").status == 2
+
+
+def test_refusals_and_their_overrides(cli, staff, path, crop):
+    refused = cli("enroll", path, "zoe", crop(0, 2), "--cropped")
+    assert refused.status == 2 and "'ana'" in refused.stderr
+    assert cli("duplicates", path).stdout == "no duplicates\n"
+    assert cli("enroll", path, "zoe", crop(0, 2), "--cropped", "--allow-duplicate").status == 0
+    assert cli("duplicates", path).stdout.startswith("ana = zoe (")
+    assert "--replace" in cli("enroll", path, "ben", crop(2), "--cropped").stderr
+    assert cli("enroll", path, "ben", crop(2), "--cropped", "--replace").status == 0
+
+
+def test_a_dataset_is_enrolled_but_for_its_faults(cli, path, crop, tmp_path):
+    for name, number, capture in ("a", 0, 0), ("a", 0, 1), ("b", 1, 0), ("b", 1, 1):
+        crop(number, capture, f"people/{name}")
+    faults = [crop(2, 0, "people/b"), crop(0, 2, "people/c"), tmp_path / "people/c/empty.png"]
+    faults[-1].touch()
+    for added in 4, 0:
+        outcome = cli("enroll", path, tmp_path / "people", "--json")
+        assert (outcome.status, outcome.json["enrolled"]) == (2, added)
+        assert [Path(refusal["path"]) for refusal in outcome.json["refused"]] == faults
+    assert cli("list", path).stdout == "a  (2 templates)\nb  (2 templates)\n"
+
+
+@pytest.mark.parametrize(
+    "command", ["verify ana a.png", "identify a.png", "list", "remove ana", "duplicates"]
+)
+def test_a_mistyped_gallery_is_an_error(cli, path, command):
+    name, *rest = command.split()
+    outcome = cli(name, path, *rest)
+    assert outcome.status == 2 and "no gallery at" in outcome.stderr and not path.exists()
+
+
+def test_a_failed_first_enrolment_creates_no_gallery(cli, path, crop):
+    blank = path.with_name("blank.png")
+    Image.new("L", (128, 128), 90).save(blank)
+    outcome = cli("enroll", path, "ana", crop(0), blank, "--cropped")
+    assert outcome.status == 2 and "blank.png" in outcome.stderr
+    assert "a name and then" in cli("enroll", path, crop(0)).stderr
+    assert "a name and then" in cli("enroll", path, "ana").stderr
+    assert cli("enroll", path, " ", crop(0), "--cropped").status == 2
+    assert not path.exists()
+
+
+def test_a_name_cannot_steer_the_terminal(cli, path, crop):
+    name = "[red]=1+1\x1b[2J\nidentified <b>手"
+    printed = [cli("enroll", path, name, crop(0), "--cropped"), cli("list", path)]
+    printed.append(cli("identify", path, crop(0, 1), "--cropped"))
+    for outcome in printed:
+        assert outcome.stdout.count("\n") == 1 and r"[red]=1+1\x1b[2J\nid" in outcome.stdout
+    assert cli("list", path, "--json").json["identities"][0]["id"] == name
+
+
+def test_identify_loads_no_heavy_library(staff, path, crop):
+    command = "-X", "importtime", "-m", "palmcore", "identify", path, crop(0, 2), "--cropped"
+    run = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=True)
+    loaded = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
+    assert "sqlite3" in loaded
+    assert not loaded & {"scipy", "sklearn", "matplotlib", "rich", "dask", "distributed"}
+
+
+def test_the_demo_gets_every_answer_right(cli):
+    answers = [step["answer"] for step in cli("demo", "--json").json["steps"]]
+    assert answers == [*["enrolled"] * 4, "ana", "ben", "chloe", "dev", "nobody", *["refused"] * 2]
+
+
+def test_the_demo_suggests_commands_that_work(cli, tmp_path):
+    folder = tmp_path / "my demo"
+    printed = cli("demo", "--save", folder).stdout
+    assert "synthetic" in printed.splitlines()[0]
+    commands = printed.split("Now try:\n")[1].splitlines()
+    assert [cli(*shlex.split(line)[1:]).status for line in commands] == [0, 1, 0, 0]
+    assert cli("demo", "--save", folder).status == 2
+
+
+def test_the_door_example_runs(capsys):
+    runpy.run_path(EXAMPLE, run_name="__main__")
+    answers = [line.split(": ")[1] for line in capsys.readouterr().out.splitlines()]
+    assert answers == ["open", "show your palm again", *["denied"] * 5, "open"]
+
+
+def test_the_door_limits_strangers_and_then_recovers():
+    example, now = runpy.run_path(EXAMPLE), [0]
+    door = example["Door"](pc.Gallery(), lambda: now[0])
+    door.register("ana", "1", synthetic_hand(0))
+    ana, stranger = synthetic_hand(0, 1), synthetic_hand(1)
+    for _ in range(example["FAILURES_AT_THE_DOOR"]):
+        assert door.attempt(stranger, "1") == "denied"
+    assert door.attempt(ana, "1") == "wait"
+    now[0] += example["WINDOW_SECONDS"]
+    assert door.attempt(ana, "1") == "open"
