@@ -109,7 +109,7 @@ Alignment Aligner::explain(std::int8_t* agreement) {
 Pose Aligner::next_pose(int* votes) const {
   const auto best = std::max_element(votes, votes + kHypotheses.size()) - votes;
   votes[best] = INT_MIN;
-  alignas(64) std::uint8_t sums[kCoarseShifts];
+  alignas(64) std::uint8_t sums[kCoarseShifts] = {};
   const int most = kernels_->vote(block_maps_, kHypotheses[best].places, sums);
   const int shift = int(static_cast<std::uint8_t*>(std::memchr(sums, most, sizeof sums)) - sums);
   Pose pose = kHypotheses[best].pose;

@@ -32,6 +32,7 @@ Hypothesis make(int cos, int sin) {
                         int(std::sqrt((cos - 32) * (cos - 32) + sin * sin) / 2)};
   hypothesis.pose.x = round_places(cos / 32.0, -sin / 32.0, hypothesis.places.x) * Pose::kOne;
   hypothesis.pose.y = round_places(sin / 32.0, cos / 32.0, hypothesis.places.y) * Pose::kOne;
+  hypothesis.places.turned = sin != 0;
   return hypothesis;
 }
 

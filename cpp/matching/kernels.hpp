@@ -14,9 +14,11 @@ namespace palmcore {
 // The moving code is cut into 4 x 4 blocks, 32 pixels a side.
 inline constexpr int kBlocks = 16;
 
-// The coarse search tries shifts from -kReach to kReach - 1 coarse cells on each axis. A row of
-// shifts is padded to the width of the grid.
+// The coarse search tries shifts from -kReach to kReach - 1 coarse cells down, and across as many
+// as the grid is wide.
 inline constexpr int kReach = 12;
+// A large turn and a large shift are rare together, so turned poses try fewer rows of shifts.
+inline constexpr int kTurnedReach = 8;
 inline constexpr int kCoarseShifts = 2 * kReach * kCoarseSide;
 // How far a scale and turn may move a block, in coarse cells.
 inline constexpr int kMostDrift = 6;
@@ -38,7 +40,7 @@ struct alignas(64) FixedCode {
 
 // Each block's agreement, from 0 to 15, with its top left corner at each coarse cell.
 struct alignas(64) BlockMaps {
-  static constexpr int kNeutral = 4;
+  static constexpr std::uint8_t kNeutral = 4;
   static constexpr int kBorder = kReach + kMostDrift + 2, kRows = kCoarseSide + 2 * kBorder;
   std::uint8_t levels[kBlocks][kRows][kCoarseSide];
 };
@@ -46,6 +48,7 @@ struct alignas(64) BlockMaps {
 // Where a scale and turn put each block's top left corner, in coarse cells.
 struct BlockPlaces {
   std::int8_t x[kBlocks], y[kBlocks];
+  bool turned;
 };
 
 // Takes a moving fine cell to a fixed one, both measured from the grid's centre, in 1/65536.
@@ -78,7 +81,7 @@ struct MatchKernels {
   void (*fix)(const Code&, FixedCode&);
   // Writes only the rows that blocks can reach; the others must hold kNeutral.
   void (*correlate_blocks)(const FixedCode&, const Code& moving, const AgreementTable&, BlockMaps&);
-  // Sums the blocks for every shift, and returns the largest sum.
+  // Sums the blocks for every shift within reach, and returns the largest sum.
   int (*vote)(const BlockMaps&, const BlockPlaces&, std::uint8_t* sums);
   // Reads every fourth cell with 1 lattice, every second with 2, and all with 4.
   void (*correlate_fine)(const FixedCode&, const Code& moving, const AgreementTable&, const Pose&,

@@ -167,10 +167,11 @@ struct alignas(64) OnGrid {
 };
 constexpr OnGrid kOnGrid;
 
-int vote(const BlockMaps& maps, const BlockPlaces& places, std::uint8_t* sums) {
-  constexpr int kVectors = 12;
+template <int Reach>
+int vote_within(const BlockMaps& maps, const BlockPlaces& places, std::uint8_t* sums) {
+  constexpr int kVectors = Reach, kSkipped = (kReach - Reach) * kCoarseSide;
   Bytes best{};
-  for (int first = 0; first < kCoarseShifts; first += kVectors * kVectorBytes) {
+  for (int first = kSkipped; first < kCoarseShifts - kSkipped; first += kVectors * kVectorBytes) {
     Bytes totals[kVectors] = {}, neutral[2] = {};
     for (int block = 0; block < kBlocks; ++block) {
       const int corner = (places.y[block] + BlockMaps::kBorder - kReach) * kCoarseSide +
@@ -182,7 +183,7 @@ int vote(const BlockMaps& maps, const BlockPlaces& places, std::uint8_t* sums) {
 #pragma GCC unroll 12
       for (int v = 0; v < kVectors; ++v)
         totals[v] += load(levels + v * kVectorBytes) & on_grid[v % 2];
-      for (int i = 0; i < 2; ++i) neutral[i] += ~on_grid[i] & BlockMaps::kNeutral;
+      for (int i = 0; i < 2; ++i) neutral[i] += ~on_grid[i] & splat(BlockMaps::kNeutral);
     }
 #pragma GCC unroll 12
     for (int v = 0; v < kVectors; ++v) {
@@ -191,6 +192,10 @@ int vote(const BlockMaps& maps, const BlockPlaces& places, std::uint8_t* sums) {
     }
   }
   return reduce<std::uint8_t>(best, [](auto a, auto b) { return max(a, b); });
+}
+
+int vote(const BlockMaps& maps, const BlockPlaces& places, std::uint8_t* sums) {
+  return (places.turned ? vote_within<kTurnedReach> : vote_within<kReach>)(maps, places, sums);
 }
 
 // For a step back and forth along x, then y: the most that it may bring, which is nothing where it

@@ -139,8 +139,8 @@ TEST(votes_equal_direct_bit_counts) {
     }
     return std::clamp(((sum + 4) >> 3) + BlockMaps::kNeutral, 0, 15);
   };
-  alignas(64) std::uint8_t sums[kCoarseShifts];
   for (const Hypothesis& hypothesis : kHypotheses) {
+    alignas(64) std::uint8_t sums[kCoarseShifts] = {};
     const BlockPlaces& places = hypothesis.places;
     const int most = kernels.vote(*maps, places, sums);
     CHECK(most == *std::max_element(sums, sums + kCoarseShifts));
