@@ -1,51 +1,64 @@
 """Palmprint recognition: a photo of a hand in, a calibrated decision out."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-# Names load on first use, so that encoding never pays for SciPy or scikit-learn.
-_EXPORTS = {
-    "errors": [
-        "CaptureError",
-        "FormatError",
-        "ImageError",
-        "InputError",
-        "InputTypeError",
-        "NotFoundError",
-        "PalmcoreError",
-        "TooLargeError",
-    ],
-    "ops": ["get_threads", "set_threads"],
-    "roi": ["Roi", "extract_roi"],
-    "matching": [
-        "Calibration",
-        "Decision",
-        "Template",
-        "calibrate",
-        "compare",
-        "compare_all",
-        "encode",
-        "encode_batch",
-        "verify",
-    ],
-    "gallery": ["Gallery"],
-    "methods": ["recipe"],
-    "datasets": [],
-    "evaluation": [],
-    "images": [],
-}
-_HOME = {name: module for module, names in _EXPORTS.items() for name in names}
-__all__ = sorted(_HOME)
+from palmcore.errors import (
+    CaptureError,
+    FormatError,
+    ImageError,
+    InputError,
+    InputTypeError,
+    NotFoundError,
+    PalmcoreError,
+    TooLargeError,
+)
 
+__all__ = [
+    "Calibration", "CaptureError", "Decision", "FormatError", "Gallery", "ImageError", "InputError",
+    "InputTypeError", "NotFoundError", "PalmcoreError", "Roi", "Template", "TooLargeError",
+    "calibrate", "compare", "compare_all", "datasets", "encode", "encode_batch", "evaluation",
+    "extract_roi", "get_threads", "methods", "ops", "recipe", "set_threads", "verify",
+]  # fmt: skip
 
-def __getattr__(name: str) -> Any:
-    if name in _EXPORTS:
-        return import_module(f"{__name__}.{name}")
-    if name not in _HOME:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"{__name__}.{_HOME[name]}"), name)
-    return value
+if TYPE_CHECKING:
+    from palmcore import datasets, evaluation, methods, ops
+    from palmcore.gallery import Gallery
+    from palmcore.matching import (
+        Calibration,
+        Decision,
+        Template,
+        calibrate,
+        compare,
+        compare_all,
+        encode,
+        encode_batch,
+        verify,
+    )
+    from palmcore.methods import recipe
+    from palmcore.ops import get_threads, set_threads
+    from palmcore.roi import Roi, extract_roi
+else:
+    # Names load on first use, so that encoding never pays for SciPy or scikit-learn. Any that is
+    # not listed here is the matcher's.
+    _HOMES = {
+        "Gallery": "gallery",
+        "Roi": "roi",
+        "extract_roi": "roi",
+        "get_threads": "ops",
+        "recipe": "methods",
+        "set_threads": "ops",
+    }
+    _PACKAGES = ("datasets", "evaluation", "gallery", "images", "matching", "methods", "ops", "roi")
 
+    def __getattr__(name: str) -> Any:
+        if name in _PACKAGES:
+            return import_module(f"{__name__}.{name}")
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        home = import_module(f"{__name__}.{_HOMES.get(name, 'matching')}")
+        value = globals()[name] = getattr(home, name)
+        return value
 
-def __dir__() -> list[str]:
-    return sorted([*_HOME, *_EXPORTS])
+    def __dir__() -> list[str]:
+        return __all__

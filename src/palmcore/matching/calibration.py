@@ -33,8 +33,8 @@ class Calibration:
 
     def __post_init__(self) -> None:
         steps = [(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(self.knots)]
-        if not (steps and np.all(np.greater(steps, 0)) and np.isfinite(self.knots).all()):
-            raise FormatError("a calibration's knots must be finite and rise")
+        if not (steps and np.all(np.greater(steps, 0)) and np.all(np.abs(self.knots) < 1e9)):
+            raise FormatError("a calibration's knots must rise, and be finite and below 1e9")
         if self.knots[0][1] != 0 or not 0 <= self.measured_score < 20:
             raise FormatError("a calibration's scores must start at 0, as must its measured range")
 
