@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 import palmcore as pc
 from palmcore.gallery import StorageError, bulk, index
-from palmcore.gallery.tables import block_count
+from palmcore.gallery.tables import block_count, checksum
 from palmcore.ops import search
+from tests.gallery.fuzzing import Fuzzer
 from tests.gallery.palms import crowd, noise, palm
 
 
@@ -94,6 +95,7 @@ def test_another_programs_database_keeps_its_pending_log(tmp_path, path):
         ("DELETE FROM templates WHERE slot = 0", "damaged"),
         ("DELETE FROM sketches", "damaged"),
         ("DELETE FROM state", "damaged"),
+        ("DELETE FROM identities WHERE name = 'ben'", "damaged"),
     ],
 )
 def test_newer_and_damaged_galleries_are_refused(staff, path, statement, match):
@@ -115,6 +117,24 @@ def test_a_large_gallery_reports_damage_when_it_reads_it(staff, path, monkeypatc
     with pc.Gallery(path) as gallery, pytest.raises(pc.FormatError, match="damaged"):
         gallery.enroll("zoe", palm(2))
     assert folder_bytes(path) == before
+
+
+@pytest.mark.parametrize("size", [None, 2.5, -1])
+def test_impossible_counts_are_refused_whatever_their_checksum(staff, path, size):
+    edit(path, f"UPDATE state SET revision = 1, checksum = {checksum([1, size, 2], b'')}")
+    edit(path, f"UPDATE state SET size = {'NULL' if size is None else size}")
+    assert_refused_untouched(path, "damaged")
+
+
+def test_a_removal_that_would_miss_a_template_is_refused(staff, path):
+    edit(path, "DELETE FROM names WHERE slot = 0")
+    with pytest.raises(pc.FormatError, match="lost templates"):
+        staff.remove("ana")
+
+
+def test_random_damage_is_refused_or_harmless(tmp_path):
+    fuzzer = Fuzzer(tmp_path)
+    assert len({fuzzer.run(seed) for seed in range(300)}) == 3
 
 
 def test_removed_templates_leave_no_bytes(path):

@@ -18,6 +18,7 @@ from palmcore.ops.search import SKETCH_BYTES, SketchIndex
 
 FULL_SCAN_LIMIT = 2048
 SHORTLIST = 48
+TEMPLATES_A_READ = 2048
 NAMES_A_READ = 16
 
 
@@ -38,7 +39,7 @@ class Index:
     def score(self, probe: Template, name: str) -> float:
         """Return the best score of a name's templates."""
         templates = self._tables.templates(self._tables.slots_of(name))
-        return float(compare_all([probe], templates, self.calibration()).max())
+        return float(compare_all([probe], templates, self.calibration()).max(initial=0))
 
     def best(
         self, probe: Template, top: int, *, exhaustive: bool = False, excluded: str | None = None
@@ -63,8 +64,8 @@ class Index:
             self._refresh()
             yield list(chain.from_iterable(self._templates.values()))
             return
-        for start in range(0, len(slots), FULL_SCAN_LIMIT):
-            yield self._tables.templates(slots[start : start + FULL_SCAN_LIMIT])
+        for start in range(0, len(slots), TEMPLATES_A_READ):
+            yield self._tables.templates(slots[start : start + TEMPLATES_A_READ])
 
     def _leaders(
         self, slots: Sequence[int], scores: NDArray[np.float64], top: int, excluded: str | None

@@ -7,7 +7,7 @@ Every method needs an open transaction, and checks whatever it reads.
 import json
 import os
 import zlib
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -26,6 +26,8 @@ BLOCK_BYTES = BLOCK_SKETCHES * SKETCH_BYTES
 SCHEMA = (
     "CREATE TABLE state (revision INTEGER, size INTEGER, identities INTEGER, calibration BLOB, "
     "checksum INTEGER)",
+    "CREATE TABLE identities (name TEXT PRIMARY KEY, templates INTEGER, checksum INTEGER) "
+    "WITHOUT ROWID",
     "CREATE TABLE names (slot INTEGER PRIMARY KEY, name TEXT, checksum INTEGER)",
     "CREATE INDEX names_by_name ON names (name)",
     "CREATE TABLE templates (slot INTEGER PRIMARY KEY, template BLOB)",
@@ -105,8 +107,8 @@ class Tables:
             self._value("PRAGMA integrity_check(1)") == "ok", "its pages are inconsistent"
         )
         state = self.state()
-        counts = self.name_counts()
-        self._require(len(counts) == state.identities, "identities are missing")
+        owners = Counter(self.names(range(state.size)))
+        self._require(owners == self.name_counts(), "its names disagree")
         for block in range(len(self.block_revisions(state.size))):
             self.templates(block_slots(block, state.size))
             self.sketches(block)
@@ -119,18 +121,24 @@ class Tables:
             isinstance(calibration, bytes) and stored == checksum(numbers, calibration),
             "its state fails its checksum",
         )
-        return State(*rows[0][:-1])
+        state = State(*rows[0][:-1])
+        whole = all(isinstance(number, int) for number in numbers)
+        self._require(whole and 0 <= state.identities <= state.size, "its counts are impossible")
+        return state
 
     def slots_of(self, name: str) -> list[int]:
-        return sorted(slot for slot, _ in self._named("WHERE name = ?", name))
+        slots = sorted(slot for slot, _ in self._named("WHERE name = ?", name))
+        # A damaged index can skip rows unnoticed, and a removal would then leave them behind.
+        self._require(len(slots) == self._count_of(name), "a name has lost templates")
+        return slots
 
     def name_counts(self) -> dict[str, int]:
         """Return each name's number of templates, in order of name."""
-        counts: dict[str, int] = defaultdict(int)
-        for _, name in self._named("NOT INDEXED"):
-            counts[name] += 1
-        self._require(sum(counts.values()) == self.state().size, "names are missing")
-        return {name: counts[name] for name in sorted(counts)}
+        counts = {name: count for count, name in self._counted("ORDER BY name")}
+        state = self.state()
+        totals = len(counts), sum(counts.values())
+        self._require(totals == (state.identities, state.size), "names are missing")
+        return counts
 
     def names(self, slots: Sequence[int]) -> list[str]:
         return self._in_order(dict(self._named(f"WHERE slot {IN_LIST}", _listed(slots))), slots)
@@ -165,10 +173,14 @@ class Tables:
 
     def append(self, added: Sequence[Entry]) -> None:
         state = self.state()
-        new_names = sum(
-            not self._value("SELECT EXISTS (SELECT 1 FROM names WHERE name = ?)", name)
-            for name in {entry.name for entry in added}
+        counts = Counter(entry.name for entry in added)
+        before = {name: self._count_of(name) for name in counts}
+        counts.update(before)
+        self._database.connection.executemany(
+            "REPLACE INTO identities VALUES (?, ?, ?)",
+            [(name, count, checksum([count], name.encode())) for name, count in counts.items()],
         )
+        new_names = sum(count == 0 for count in before.values())
         self._write(dict(enumerate(added, state.size)), state.size + len(added), new_names)
 
     def remove(self, name: str) -> int:
@@ -179,6 +191,7 @@ class Tables:
         size = old_size - len(slots)
         moving = sorted(set(range(size, old_size)).difference(slots))
         moved = entries(self.names(moving), self.templates(moving))
+        self._run("DELETE FROM identities WHERE name = ?", name)
         self._write(dict(zip(slots, moved, strict=False)), size, -1)
         return len(slots)
 
@@ -228,11 +241,21 @@ class Tables:
         self._run("DELETE FROM state")
         self._run("INSERT INTO state VALUES (?, ?, ?, ?, ?)", *row)
 
-    def _named(self, condition: str, *values: object) -> Iterator[tuple[int, str]]:
-        for slot, name, stored in self._run(f"SELECT * FROM names {condition}", *values):
-            intact = isinstance(name, str) and stored == checksum([slot], name.encode())
+    def _count_of(self, name: str) -> int:
+        return sum(count for count, _ in self._counted("WHERE name = ?", name))
+
+    def _counted(self, clause: str, *values: object) -> Iterator[tuple[int, str]]:
+        return self._checked(f"SELECT templates, name, checksum FROM identities {clause}", *values)
+
+    def _named(self, clause: str, *values: object) -> Iterator[tuple[int, str]]:
+        return self._checked(f"SELECT slot, name, checksum FROM names {clause}", *values)
+
+    def _checked(self, query: str, *values: object) -> Iterator[tuple[int, str]]:
+        for number, name, stored in self._run(query, *values):
+            typed = isinstance(number, int) and isinstance(name, str)
+            intact = typed and stored == checksum([number], name.encode())
             self._require(intact, "a name fails its checksum")
-            yield slot, name
+            yield number, name
 
     def _in_order(self, rows: dict[int, Any], keys: Sequence[int]) -> list[Any]:
         try:
