@@ -25,7 +25,9 @@ def crop(tmp_path):
 
 
 def test_a_day_at_the_door(cli, path, crop):
-    assert cli("enroll", path, "ana", crop(0), crop(0, 1), "--cropped").status == 0
+    folder = crop(0, 1, "ana").parent
+    (folder / "._0-1.png").touch()
+    assert cli("enroll", path, "ana", crop(0), folder, "--cropped").status == 0
     known = cli("identify", path, crop(0, 2), "--cropped", "--json")
     assert (known.status, known.json["id"], known.json["candidates"][0]["id"]) == (0, "ana", "ana")
     stranger = cli("identify", path, crop(1), "--cropped")

@@ -103,6 +103,12 @@ def test_newer_and_damaged_galleries_are_refused(staff, path, statement, match):
     assert_refused_untouched(path, match)
 
 
+def test_an_upgrade_by_a_later_release_stops_an_open_gallery(staff, path):
+    edit(path, "PRAGMA user_version = 2")
+    with pytest.raises(pc.FormatError, match="upgrade palmcore"):
+        staff.enroll("zoe", palm(2))
+
+
 @pytest.mark.parametrize("length", [50, 4096, 30_000, -1])
 def test_a_truncated_gallery_is_refused(staff, path, length):
     path.write_bytes(path.read_bytes()[:length])

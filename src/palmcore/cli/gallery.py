@@ -18,11 +18,11 @@ from palmcore.cli.output import (
     progress_bars,
     result,
 )
-from palmcore.errors import InputError
+from palmcore.errors import CaptureError, InputError
 
 if TYPE_CHECKING:
     from palmcore.gallery import Gallery, Identification
-    from palmcore.matching import Decision
+    from palmcore.matching import Decision, Template
 
 GalleryPath = Annotated[Path, typer.Argument(metavar="GALLERY", help="The gallery's file.")]
 Name = Annotated[str, typer.Argument(help="An enrolled identity.")]
@@ -43,7 +43,7 @@ def enroll_command(
         str, typer.Argument(metavar="NAME|DATASET", help="An identity, or a dataset's folder.")
     ],
     images: Annotated[
-        list[Path] | None, typer.Argument(help="Pictures of the one palm that NAME stands for.")
+        list[Path] | None, typer.Argument(help="Pictures of NAME's palm, or a folder of them.")
     ] = None,
     cropped: CroppedFlag = False,
     replace: Annotated[
@@ -62,7 +62,6 @@ def enroll_command(
     """Enrol one palm's pictures under a name, or a whole dataset. Creates the gallery."""
     from palmcore.gallery import Gallery
     from palmcore.gallery.bulk import checked_name
-    from palmcore.matching import encode
 
     options = {"replace": replace, "allow_duplicate": allow_duplicate}
     if unchecked and replace:
@@ -73,10 +72,7 @@ def enroll_command(
     if unchecked or scheduler:
         raise InputError("--unchecked and --scheduler are for a dataset, not for a name's pictures")
     checked_name(name)
-    templates = []
-    for image in images:  # First, so that a bad picture creates no gallery.
-        with _naming(image):
-            templates.append(encode(image, cropped=cropped))
+    templates = list(_encoded(images, cropped))  # First, so that a bad picture creates no gallery.
     with Gallery(path) as gallery:
         added = gallery.enroll(name, *templates, **options)
     if as_json:
@@ -219,15 +215,21 @@ def _existing(path: Path) -> "Gallery":
     return Gallery(path, create=False)
 
 
-@contextmanager
-def _naming(image: Path) -> Iterator[None]:
-    from palmcore.errors import CaptureError
+def _encoded(places: list[Path], cropped: bool) -> Iterator["Template"]:
+    """A folder stands for the pictures in it."""
+    from palmcore.images import is_image_file
+    from palmcore.matching import encode
 
-    try:
-        yield
-    except CaptureError as error:
-        named = str(image) in error.message
-        raise CaptureError(error.reason, error.message if named else f"{image}: {error}") from None
+    for place in places:
+        images = sorted(filter(is_image_file, place.iterdir())) if place.is_dir() else [place]
+        if not images:
+            raise InputError(f"{place} holds no pictures")
+        for image in images:
+            try:
+                yield encode(image, cropped=cropped)
+            except CaptureError as error:
+                prefix = "" if str(image) in error.message else f"{image}: "
+                raise CaptureError(error.reason, prefix + error.message) from None
 
 
 @contextmanager

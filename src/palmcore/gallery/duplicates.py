@@ -18,9 +18,9 @@ from palmcore.progress import Progress
 if TYPE_CHECKING:
     from distributed import Client
 
-BLOCK_TEMPLATES = 16384
+BLOCK_TEMPLATES = 32768
 EXHAUSTIVE_BLOCK_TEMPLATES = 256
-SHORTLIST = 16
+SHORTLIST = 8
 PROBES_A_SCAN = 256
 
 
@@ -70,7 +70,7 @@ def find_duplicates(
     total = len(groups) * (len(groups) + 1) // 2
     found: list[Duplicate] = []
     progress("Comparing blocks", 0, total)
-    for done, part in enumerate(run_blocks(_search_pair, calls, client), 1):
+    for done, part in enumerate(run_blocks(search_pair, calls, client), 1):
         found += part
         progress("Comparing blocks", done, total)
     return sorted(found, key=lambda pair: (-pair.score, pair.first, pair.second))
@@ -88,7 +88,7 @@ def _groups(counts: dict[str, int], size: int) -> Iterator[list[str]]:
         yield group
 
 
-def _search_pair(probes: Block, references: Block | None, rule: Rule) -> list[Duplicate]:
+def search_pair(probes: Block, references: Block | None, rule: Rule) -> list[Duplicate]:
     """With no references, search the block against itself."""
     references = references or probes
     if not (probes.names and references.names):

@@ -88,15 +88,9 @@ class Tables:
         self._set_state(State(_new_revision(), 0, 0, b""))
 
     def check_format(self) -> None:
-        if self._value("PRAGMA application_id") != APPLICATION_ID:
-            raise self._database.foreign()
-        if (version := self._value("PRAGMA user_version")) > FORMAT_VERSION:
-            raise FormatError(
-                f"{self._database.name} has format {version}, and this release reads up to "
-                f"{FORMAT_VERSION}: upgrade palmcore"
-            )
+        self._check_version()
         schema = {sql for (sql,) in self._run("SELECT sql FROM sqlite_master")}
-        self._require(version == FORMAT_VERSION and schema == set(SCHEMA), "its tables differ")
+        self._require(schema == set(SCHEMA), "its tables differ")
         if path := self._database.path:
             length = self._value("PRAGMA page_count") * self._value("PRAGMA page_size")
             self._require(path.stat().st_size >= length, "it is cut short")
@@ -114,6 +108,7 @@ class Tables:
             self.sketches(block)
 
     def state(self) -> State:
+        self._check_version()  # A later release may have upgraded the file since it was opened.
         rows = self._run("SELECT * FROM state").fetchall()
         self._require(len(rows) == 1 and len(rows[0]) == 5, "its state is missing")
         *numbers, calibration, stored = rows[0]
@@ -194,6 +189,16 @@ class Tables:
         self._run("DELETE FROM identities WHERE name = ?", name)
         self._write(dict(zip(slots, moved, strict=False)), size, -1)
         return len(slots)
+
+    def _check_version(self) -> None:
+        if self._value("PRAGMA application_id") != APPLICATION_ID:
+            raise self._database.foreign()
+        if (version := self._value("PRAGMA user_version")) > FORMAT_VERSION:
+            raise FormatError(
+                f"{self._database.name} has format {version}, and this release reads up to "
+                f"{FORMAT_VERSION}: upgrade palmcore"
+            )
+        self._require(version == FORMAT_VERSION, "its format is unknown")
 
     def _write(self, placed: dict[int, Entry], size: int, new_names: int) -> None:
         old = self.state()
