@@ -1,7 +1,8 @@
 #include "matching/support.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <cmath>
+#include <span>
 
 namespace palmcore {
 namespace {
@@ -21,6 +22,16 @@ constexpr float kShadowInFine = 0.4f;
 constexpr float kStillFrom = 0.6f, kStillTo = 0.85f;
 constexpr float kStillCoarseHandicap = 0.38f, kStillFineHandicap = 0.55f;
 
+// Dirt on the glass or an overlay can pass those bounds. So a pair is held just under the default
+// threshold, for the next capture to decide, unless it agrees as nearly all true pairs that lie as
+// still do: at the coarse scale, in the worst third of its small patches, and across directions.
+struct Demand {
+  float still_share, coarse, patches;
+};
+constexpr Demand kDemands[] = {{0.93f, 1.25f, 1.0f}, {0.8f, 0, 0.75f}, {-INFINITY, 0, 0.15f}};
+constexpr float kLeastDirectionShare = 0.62f;
+constexpr float kHeld = 0.66f;
+
 struct Mean {
   int sum = 0, count = 0;
 
@@ -28,20 +39,22 @@ struct Mean {
     sum += table.whole[moving][fixed];
     count += (moving != kMasked) & (fixed != kMasked);
   }
+  void add(const Mean& other) { sum += other.sum, count += other.count; }
   float value() const { return float(sum) / float(std::max(count, 1)); }
 };
 
-float worse_half_of_area(Mean (&blocks)[kBlocks], int cells) {
-  std::stable_sort(blocks, blocks + kBlocks, [](Mean a, Mean b) { return a.value() < b.value(); });
-  const int half = std::max(cells / 2, 1);
+// The mean agreement over the worst `cells` cells, taking the regions whole.
+float worst_area(std::span<Mean> regions, int cells) {
+  std::stable_sort(regions.begin(), regions.end(),
+                   [](Mean a, Mean b) { return a.value() < b.value(); });
   float sum = 0;
-  int left = half;
-  for (const Mean& block : blocks) {
-    const int taken = std::min(left, block.count);
-    sum += block.value() * float(taken);
+  int left = cells;
+  for (const Mean& region : regions) {
+    const int taken = std::min(left, region.count);
+    sum += region.value() * float(taken);
     left -= taken;
   }
-  return sum / float(half);
+  return sum / float(std::max(cells, 1));
 }
 
 // met_signs[m] sums the signs of the fixed cells that met a moving cell of value m.
@@ -73,7 +86,7 @@ constexpr Signs kSigns;
 float supported_similarity(const Code& fixed, const Code& moving, const Alignment& alignment,
                            std::int8_t* agreement) {
   const AgreementTable& table = agreement_table(alignment.pose);
-  Mean blocks[kBlocks], coarse, still;
+  Mean patches[4 * kBlocks], coarse, still;
   int met_signs[kCellValues][kOrientations + 2] = {};
   for (int y = 0; y < kFineSide; ++y) {
     for (int x = agreement ? 0 : y % 2; x < kFineSide; x += agreement ? 1 : 2) {
@@ -83,7 +96,7 @@ float supported_similarity(const Code& fixed, const Code& moving, const Alignmen
       const int other = inside ? fixed.cells[to_y * kFineSide + to_x] : kMasked;
       if (agreement) agreement[at] = table.whole[own][other];
       still.add(agreement_table(), own, fixed.cells[at]);
-      blocks[y / 16 * 4 + x / 16].add(table, own, other);
+      patches[y / 8 * 8 + x / 8].add(table, own, other);
       for (int k = 0; k < kOrientations + 2; ++k) met_signs[own][k] += kSigns.of[other][k];
       if (inside && x % 2 + y % 2 == 0) {
         coarse.add(table, moving.cells[kFineCells + y / 2 * kCoarseSide + x / 2],
@@ -91,19 +104,30 @@ float supported_similarity(const Code& fixed, const Code& moving, const Alignmen
       }
     }
   }
-  Mean fine;
-  for (const Mean& block : blocks) fine.sum += block.sum, fine.count += block.count;
+  Mean fine, blocks[kBlocks];
+  for (int i = 0; i < 4 * kBlocks; ++i) {
+    fine.add(patches[i]);
+    blocks[i / 16 * 4 + i % 8 / 2].add(patches[i]);
+  }
 
   const float still_share = still.value() / std::max(fine.value(), 0.01f);
   const float stillness =
       std::clamp((still_share - kStillFrom) / (kStillTo - kStillFrom), 0.0f, 1.0f);
-  const float coarse_doubt = stillness * kStillCoarseHandicap + kNoiseInCoarse * fine.value();
+  const float coarse_part = coarse.value() - kNoiseInCoarse * fine.value();
+  const float directions = worse_half_of_directions(table, met_signs, fine.count);
   const float fine_doubt = stillness * kStillFineHandicap +
                            kShadowInFine * std::max(coarse.value() - fine.value(), 0.0f);
-  return std::min(
-      {kCoarseGain * (coarse.value() - coarse_doubt),
-       kAreaGain * (worse_half_of_area(blocks, fine.count) - fine_doubt),
-       kDirectionGain * (worse_half_of_directions(table, met_signs, fine.count) - fine_doubt)});
+  const float supported = std::min({kCoarseGain * (coarse_part - stillness * kStillCoarseHandicap),
+                                    kAreaGain * (worst_area(blocks, fine.count / 2) - fine_doubt),
+                                    kDirectionGain * (directions - fine_doubt)});
+  if (supported <= kHeld) return supported;
+
+  const Demand* demand = kDemands;
+  while (still_share < demand->still_share) ++demand;
+  const bool met = coarse_part >= demand->coarse &&
+                   directions >= kLeastDirectionShare * fine.value() &&
+                   worst_area(patches, fine.count / 3) >= demand->patches;
+  return met ? supported : kHeld;
 }
 
 }  // namespace palmcore

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageDraw
 from scipy.ndimage import gaussian_filter
 
 import palmcore as pc
@@ -66,6 +66,12 @@ def jpeg(crop, quality):
     return np.asarray(Image.open(file))
 
 
+def caption():
+    image = Image.new("L", (128, 128))
+    ImageDraw.Draw(image).text((4, 10), "DOOR 3\n2027-01\nSAMPLE", 255, font_size=30)
+    return np.asarray(image) / 255
+
+
 ARTEFACTS = {
     "shadow": lambda crop: crop * np.where(X + 0.4 * Y > 80, 0.5, 1),
     "soft shadow": lambda crop: crop * gaussian_filter(np.where(X > Y, 0.5, 1), 4),
@@ -76,6 +82,10 @@ ARTEFACTS = {
     "grey border": lambda crop: np.pad(crop[20:-20, 20:-20], 20, constant_values=110),
     "porthole": lambda crop: np.where(np.hypot(X - 64, Y - 64) > 58, 30, crop),
     "shared patch": lambda crop: np.where(X > 80, 130 + 30 * gaussian_filter(NOISE, 1.5), crop),
+    "dirty glass": lambda crop: crop * (1 - 2 * gaussian_filter(1.0 * (NOISE > 2.6), 1)),
+    "caption": lambda crop: crop + 40 * caption(),
+    "rings": lambda crop: crop * (1 + 0.08 * np.sin(0.6 * np.hypot(X - 50, Y - 70))),
+    "smooth noise": lambda crop: crop + 15 * gaussian_filter(NOISE, 1),
     "column noise": lambda crop: crop + 5 * NOISE[0],
     "flicker": lambda crop: crop * (1 + 0.05 * np.sin(Y * 0.4)),
     "screen": lambda crop: crop * (1 + 0.02 * np.sin(X * 0.8) + 0.02 * np.sin(Y * 0.8)),
@@ -90,6 +100,15 @@ def test_different_palms_do_not_match_through_a_shared_artefact(crops, name):
     results = pc.encode_batch(spoiled, cropped=True)
     kept = [result for result in results if not isinstance(result, pc.CaptureError)]
     assert (pc.compare_all(kept, kept)[np.triu_indices(len(kept), 1)] < 6).all()
+
+
+@pytest.mark.parametrize("name", ["jpeg 20", "noise 2", "shadow", "black border"])
+def test_a_spoiled_copy_still_matches_its_original(crops, templates, name):
+    spoiled = [np.clip(ARTEFACTS[name](palm[0]), 0, 255).astype(np.uint8) for palm in crops]
+    assert all(
+        pc.verify(crop, palm[0], cropped=True)
+        for crop, palm in zip(spoiled, templates, strict=True)
+    )
 
 
 def test_a_decision_is_true_only_for_a_match(templates):
