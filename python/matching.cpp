@@ -1,25 +1,10 @@
-#include <vector>
-
 #include "binding.hpp"
+#include "codes.hpp"
 #include "matching/compare.hpp"
 #include "matching/encoder.hpp"
 
 namespace palmcore::python {
 namespace {
-
-const std::uint8_t* code_pointer(py::handle code) {
-  require(PyBytes_Check(code.ptr()) && std::size_t(PyBytes_GET_SIZE(code.ptr())) == kCodeBytes,
-          "a palm code must be the bytes that encoding gave");
-  return reinterpret_cast<const std::uint8_t*>(PyBytes_AS_STRING(code.ptr()));
-}
-
-// A tuple cannot change, so it keeps its codes alive while the GIL is released.
-std::vector<const std::uint8_t*> code_pointers(const py::tuple& codes) {
-  std::vector<const std::uint8_t*> pointers;
-  pointers.reserve(codes.size());
-  for (py::handle code : codes) pointers.push_back(code_pointer(code));
-  return pointers;
-}
 
 py::tuple encode_crop(const Contiguous<std::uint8_t>& crop, const Contiguous<bool>& mask) {
   require(crop.size() == kCropSide * kCropSide && mask.size() == crop.size(),
