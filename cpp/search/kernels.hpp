@@ -24,7 +24,8 @@ struct StrokeFilters {
 inline constexpr int kBlockSketches = 512, kPlaneBytes = kBlockSketches / 8;
 inline constexpr std::size_t kBlockBytes = kSketchBits * kPlaneBytes;
 
-inline constexpr int kShifts = 89, kMostWindows = kShifts, kWindowShifts = 9;
+inline constexpr int kShifts = 77, kMostWindows = kShifts, kWindowShifts = 9;
+inline constexpr unsigned kRecent = 32;        // No window spans more consecutive shifts.
 inline constexpr std::size_t kOffsetUnit = 8;  // Bytes. Addressing scales by this for free.
 
 // The planes of one quadrant where the probe, at one shift, has its highest and lowest features.
@@ -36,7 +37,7 @@ struct Picks {
 
 // Neighbouring shifts. Each quadrant takes its best, which allows for turns, scale and stretch.
 struct Window {
-  std::uint8_t shifts[kWindowShifts];
+  std::uint8_t shifts[kWindowShifts];  // In order; the last may be repeated.
 };
 
 // A sketch's vote is the number of picks that it agrees with, in its best window.
@@ -44,7 +45,7 @@ template <int Digits>
 struct Query {
   static constexpr int kVoteDigits = Digits + 3;
   Picks<Digits> picks[kQuadrants][kShifts];
-  const Window* windows;
+  const Window* windows;  // In order of their last shifts.
   int window_count;
 };
 

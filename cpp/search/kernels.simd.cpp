@@ -136,12 +136,12 @@ PALMCORE_INLINE void keep_larger(Counts<Digits>& best, const Counts<Digits>& oth
 
 // As a tree, so that the comparisons overlap.
 template <int Count, int Digits>
-PALMCORE_INLINE Counts<Digits> largest(const Counts<Digits>* counts, const std::uint8_t* shifts) {
+PALMCORE_INLINE Counts<Digits> largest(const Counts<Digits>* recent, const std::uint8_t* shifts) {
   if constexpr (Count == 1) {
-    return counts[shifts[0]];
+    return recent[shifts[0] % kRecent];
   } else {
-    auto best = largest<Count / 2>(counts, shifts);
-    keep_larger(best, largest<Count - Count / 2>(counts, shifts + Count / 2));
+    auto best = largest<Count / 2>(recent, shifts);
+    keep_larger(best, largest<Count - Count / 2>(recent, shifts + Count / 2));
     return best;
   }
 }
@@ -155,18 +155,20 @@ void vote(const Query<Digits>& query, const std::uint8_t* block, const std::uint
     Counts<kVoteDigits> totals[kMostWindows];
     for (int i = 0; i < query.window_count; ++i) totals[i] = {};
     for (int quadrant = 0; quadrant < kQuadrants; ++quadrant) {
-      Counts<Digits + 1> counts[kShifts];
-      for (int shift = 0; shift < kShifts; ++shift) {
+      // Windows are settled as soon as they are complete, which keeps all this in the first cache.
+      Counts<Digits + 1> recent[kRecent];
+      for (int shift = 0, done = 0; shift < kShifts; ++shift) {
         const int ahead =
             quadrant * kQuadrantBits + min(shift * kPlanesAhead, kQuadrantBits - kPlanesAhead);
         for (int i = 0; i < kPlanesAhead; ++i) {
           __builtin_prefetch(next_block + (ahead + i) * kPlaneBytes, 0, 2);
         }
-        counts[shift] = agreements(block + column, query.picks[quadrant][shift]);
-      }
-      for (int i = 0; i < query.window_count; ++i) {
-        const auto best = largest<kWindowShifts>(counts, query.windows[i].shifts);
-        totals[i] = add<kVoteDigits>(totals[i], best);
+        recent[shift % kRecent] = agreements(block + column, query.picks[quadrant][shift]);
+        for (; done < query.window_count && query.windows[done].shifts[kWindowShifts - 1] == shift;
+             ++done) {
+          const auto best = largest<kWindowShifts>(recent, query.windows[done].shifts);
+          totals[done] = add<kVoteDigits>(totals[done], best);
+        }
       }
     }
     Counts<kVoteDigits> best{};

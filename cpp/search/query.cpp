@@ -8,38 +8,41 @@
 namespace palmcore {
 namespace {
 
-// Quadrants shift within a disc, by whole coarse cells: 20 pixels at most.
-constexpr int kMostShift = 5, kMostSquaredShift = 26;
+// Quadrants shift by whole coarse cells, up to 16 pixels each way, less the four corners.
+constexpr int kMostShift = 4;
+static_assert(2 * (2 * kMostShift + 1) + 3 <= kRecent);
 
 struct Shift {
   int y, x;
 };
 
-constexpr auto kDisc = [] {
-  std::array<Shift, kShifts> disc;  // This fails to compile unless it is filled exactly.
+constexpr auto kAllShifts = [] {
+  std::array<Shift, kShifts> shifts;  // This fails to compile unless it is filled exactly.
   int size = 0;
   for (int y = -kMostShift; y <= kMostShift; ++y) {
     for (int x = -kMostShift; x <= kMostShift; ++x) {
-      if (x * x + y * y <= kMostSquaredShift) disc[size++] = {y, x};
+      if (std::max(x, -x) + std::max(y, -y) < 2 * kMostShift) shifts[size++] = {y, x};
     }
   }
-  return disc;
+  return shifts;
 }();
 
-// The windows that lie almost wholly in the disc, around the centres that `wanted` accepts.
+// The windows that lack at most one shift, around the centres that `wanted` accepts.
 std::vector<Window> make_windows(bool (*wanted)(Shift)) {
   std::vector<Window> windows;
-  for (const Shift centre : kDisc) {
+  for (const Shift centre : kAllShifts) {
     Window window{};
     int size = 0;
     for (int i = 0; i < kShifts; ++i) {
-      if (std::abs(kDisc[i].y - centre.y) <= 1 && std::abs(kDisc[i].x - centre.x) <= 1) {
+      if (std::abs(kAllShifts[i].y - centre.y) <= 1 && std::abs(kAllShifts[i].x - centre.x) <= 1) {
         window.shifts[size++] = std::uint8_t(i);
       }
     }
-    std::fill(window.shifts + size, std::end(window.shifts), window.shifts[0]);
+    std::fill(window.shifts + size, std::end(window.shifts), window.shifts[size - 1]);
     if (size >= kWindowShifts - 1 && wanted(centre)) windows.push_back(window);
   }
+  std::ranges::stable_sort(windows, {},
+                           [](const Window& w) { return w.shifts[kWindowShifts - 1]; });
   return windows;
 }
 
@@ -114,7 +117,7 @@ Queries::Queries(const std::uint8_t* packed_code) {
     std::transform(&sketch_sites()[first_bit], &sketch_sites()[first_bit] + kQuadrantBits, places,
                    Levels::place);
     for (int shift = 0; shift < kShifts; ++shift) {
-      const Ranking ranking = rank(levels.shifted(kDisc[shift]), places, first_bit);
+      const Ranking ranking = rank(levels.shifted(kAllShifts[shift]), places, first_bit);
       pick<Picks<kQuick>::kCount>(ranking, quick.picks[quadrant][shift]);
       pick<90, 37>(ranking, thorough.picks[quadrant][shift]);
     }

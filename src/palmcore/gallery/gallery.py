@@ -213,7 +213,7 @@ class Gallery:
         template = as_template(probe, cropped=cropped)
         with self._database.transaction():
             threshold = threshold_for(fmr, len(self._known_slots(name)))
-            score = self._index.score(template, name)
+            score = self._index.scores(template, [name])[name]
             extrapolated = threshold > self._index.calibration().measured_score
         return Decision(score >= threshold, score, threshold, extrapolated)
 
@@ -271,8 +271,7 @@ class Gallery:
 
     def _read_block(self, names: list[str]) -> Block:
         with self._database.transaction():
-            owners = {slot: name for name in names for slot in self._tables.slots_of(name)}
-            return Block(list(owners.values()), self._tables.templates(list(owners)))
+            return Block(*self._tables.owned_by(names))
 
     def _known_slots(self, name: str) -> list[int]:
         if not (slots := self._tables.slots_of(name)):

@@ -4,7 +4,7 @@ A small gallery keeps its templates and scores them all. A large one keeps only 
 reads the templates that they shortlist. Every method needs an open transaction.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 
@@ -36,15 +36,16 @@ class Index:
     def calibration(self) -> Calibration:
         return stored_calibration(self._tables.state().calibration)
 
-    def score(self, probe: Template, name: str) -> float:
-        """Return the best score of a name's templates."""
-        templates = self._tables.templates(self._tables.slots_of(name))
-        return float(compare_all([probe], templates, self.calibration()).max(initial=0))
+    def scores(self, probe: Template, names: Iterable[str]) -> dict[str, float]:
+        """Return the best score of each name's templates."""
+        owners, templates = self._tables.owned_by(names)
+        scores = compare_all([probe], templates, self.calibration())[0].tolist()
+        return {name: score for score, name in sorted(zip(scores, owners, strict=True))}
 
     def best(
         self, probe: Template, top: int, *, exhaustive: bool = False, excluded: str | None = None
     ) -> list[Candidate]:
-        """Return the best `top` identities, best first; ties go by name."""
+        """Return the best `top` identities, best first."""
         size, calibration = self._tables.state().size, self.calibration()
         shortlisted = not (exhaustive or self.is_small())
         slots: Sequence[int] = range(size)
@@ -56,7 +57,7 @@ class Index:
         scores = [compare_all([probe], part, calibration)[0] for part in self._read(slots)]
         found = self._leaders(slots, np.concatenate([[], *scores]), top, excluded)
         if shortlisted:
-            found = {name: self.score(probe, name) for name in found}
+            found = self.scores(probe, found)
         return [Candidate(*pair) for pair in sorted(found.items(), key=lambda p: (-p[1], p[0]))]
 
     def _read(self, slots: Sequence[int]) -> Iterator[list[Template]]:

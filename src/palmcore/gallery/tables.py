@@ -147,6 +147,11 @@ class Tables:
         except FormatError as error:
             raise self._database.damaged(error) from None
 
+    def owned_by(self, names: Iterable[str]) -> tuple[list[str], list[Template]]:
+        """Return all the templates of some names, with the name of each."""
+        owners = {slot: name for name in names for slot in self.slots_of(name)}
+        return list(owners.values()), self.templates(list(owners))
+
     def block_revisions(self, size: int) -> list[int]:
         revisions = dict(self._run("SELECT block, revision FROM sketches"))
         self._require(len(revisions) == block_count(size), "sketches are missing")

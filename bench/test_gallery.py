@@ -1,0 +1,108 @@
+"""Searching, enrolling and starting up, at up to a million templates.
+
+The galleries take 4.7 GB. They are kept in the folder PALMCORE_BENCH_CACHE, if that is set.
+"""
+
+import os
+import subprocess
+import sys
+from itertools import count, cycle, islice
+
+import faiss
+import numpy as np
+import pytest
+
+import palmcore as pc
+from bench.galleries import cached_gallery, distractors, real_palms
+from palmcore.gallery import duplicates
+from palmcore.matching import default_calibration
+
+MILLION = 1_000_000
+PEER_CODE_BYTES = 768
+one_thread = pytest.mark.parametrize("threads", [1], indirect=True)
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return os.environ.get("PALMCORE_BENCH_CACHE") or tmp_path_factory.mktemp("galleries")
+
+
+@pytest.fixture(scope="module")
+def real(data_dir, cache):
+    return real_palms(data_dir, cache)
+
+
+@pytest.mark.parametrize("size", [1000, 100_000, MILLION])
+def test_identify(race, threads, real, cache, size):
+    # A flat scan takes the same time whatever the codes hold.
+    codes = np.random.default_rng(0).integers(2**63, size=(size, PEER_CODE_BYTES // 8)).view("u1")
+    flat = faiss.IndexBinaryFlat(8 * PEER_CODE_BYTES)
+    flat.add(codes)
+    faiss.omp_set_num_threads(threads)
+    probes = cycle(template for _, template in real["Tongji"]["probes"][::7] if template)
+    with pc.Gallery(cached_gallery(real, cache, size)) as gallery:
+        race(
+            f"Identify among {size:,}",
+            lambda: gallery.identify(next(probes)),
+            {"faiss IndexBinaryFlat, no alignment": lambda: flat.search(codes[:1], 5)},
+            target=2 if (size, threads) == (MILLION, 1) else None,
+        )
+
+
+@one_thread
+def test_enroll(race, real, cache):
+    probe = real["Tongji"]["probes"][0][1]
+    new, numbers = distractors(real, 2000, seed=1), count()
+    with pc.Gallery(cached_gallery(real, cache, MILLION)) as gallery:
+
+        def enroll():
+            # A patchwork may match another that shares its pieces, so these are turned over.
+            code = next(new)[1].code[::-1]
+            gallery.enroll(f"new-{next(numbers)}", pc.Template(code, "given-1"))
+
+        def search_twice_and_commit():
+            gallery.identify(probe)
+            gallery.identify(probe)
+            gallery.enroll_many([(f"new-{next(numbers)}", next(new)[1])])
+
+        try:
+            peers = {"two searches and a commit": search_twice_and_commit}
+            race("Enrol into 1,000,000", enroll, peers, target=1)
+        finally:
+            for name in (f"new-{number}" for number in reversed(range(next(numbers)))):
+                if name in gallery:
+                    gallery.remove(name)
+
+
+@one_thread
+def test_identify_command(race, real, cache, data_dir):
+    def run(*arguments):
+        environment = os.environ | {"PALMCORE_THREADS": "1"}
+        command = [sys.executable, *arguments]
+        return subprocess.run(command, check=True, capture_output=True, env=environment)
+
+    image = data_dir / "tongji-roi" / "session2" / "00001.png"
+    command = "identify", cached_gallery(real, cache, MILLION), image, "--cropped"
+    race(
+        "palmcore identify among 1,000,000, from process start",
+        lambda: run("-m", "palmcore", *command),
+        {"import numpy": lambda: run("-c", "import numpy")},
+        target=0.1,
+    )
+    if sys.platform == "linux":
+        report = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
+        status = run("-c", f"{report}; import palmcore.cli; palmcore.cli.main()", *command).stdout
+        print("peak resident memory:", status.decode().split("VmHWM:")[1].splitlines()[0].strip())
+
+
+@one_thread
+def test_blocks_for_a_cluster(benchmark, threads, real):
+    """One task of a duplicate search: a block of real palms against a block of distractors."""
+    size = duplicates.BLOCK_TEMPLATES
+    palms = islice(cycle(pair for pair in real["Tongji"]["probes"] if pair[1]), size)
+    blocks = [
+        duplicates.Block(*map(list, zip(*pairs, strict=True)))
+        for pairs in (palms, distractors(real, size))
+    ]
+    rule = duplicates.Rule(default_calibration(), threshold=15, exhaustive=False)
+    assert benchmark.pedantic(duplicates.search_pair, (*blocks, rule)) == []
