@@ -22,7 +22,7 @@ constexpr float kShadowInFine = 0.4f;
 constexpr float kStillFrom = 0.6f, kStillTo = 0.85f;
 constexpr float kStillCoarseHandicap = 0.38f, kStillFineHandicap = 0.55f;
 
-// Dirt on the glass or an overlay can pass those bounds. So a pair is held just under the default
+// Dirt on the glass or an overlay can pass those bounds. So a pair is held just under every default
 // threshold, for the next capture to decide, unless it agrees as nearly all true pairs that lie as
 // still do: at the coarse scale, in the worst third of its small patches, and across directions.
 struct Demand {
@@ -30,7 +30,7 @@ struct Demand {
 };
 constexpr Demand kDemands[] = {{0.93f, 1.25f, 1.0f}, {0.8f, 0, 0.75f}, {-INFINITY, 0, 0.15f}};
 constexpr float kLeastDirectionShare = 0.62f;
-constexpr float kHeld = 0.66f;
+constexpr float kHeld = 0.62f;
 
 struct Mean {
   int sum = 0, count = 0;

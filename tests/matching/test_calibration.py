@@ -46,8 +46,8 @@ def test_own_calibration_is_used_stored_and_never_bolder_than_measured():
     assert pickle.loads(pickle.dumps(calibration)) == calibration
 
 
-def test_a_pair_that_the_matcher_holds_back_misses_the_default_threshold():
-    assert default_calibration().scores(0.66) < 6  # kHeld in cpp/matching/support.cpp
+def test_a_pair_that_the_matcher_holds_back_misses_even_a_gallery_of_one():
+    assert default_calibration().scores(0.62) < 5  # kHeld in cpp/matching/support.cpp
 
 
 def test_too_little_or_unmatched_data_is_refused(templates):
