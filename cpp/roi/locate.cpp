@@ -51,13 +51,18 @@ std::vector<Reading> read_silhouettes(const ImageView& image,
       const Rings& rings = rings_around(circle, image, known);
       const std::vector<Path> paths = trace_paths(rings, silhouette.cue);
       const auto separators = find_separators(image, silhouette.cue, paths, rings.palm.radius);
-      if (const auto webs = choose_webs(separators, silhouette, circle, worst)) {
-        readings.push_back({*webs, doubt + webs->misfit, &silhouette});
-        least = std::min(least, readings.back().cost);
-      }
+      const auto webs = choose_webs(separators, silhouette, circle, worst);
+      const float misfit = webs ? webs->misfit + texture_misfit(image, *webs) : worst;
+      if (misfit >= worst) continue;
+      readings.push_back({*webs, doubt + misfit, &silhouette});
+      least = std::min(least, doubt + misfit);
     }
   }
   return readings;
+}
+
+float grid_pitch(const ImageView& image) {
+  return std::max(float(std::max(image.width, image.height)) / kGridSide, 1.f) * image.pitch;
 }
 
 struct Search {
@@ -66,8 +71,7 @@ struct Search {
 };
 
 Search search(const ImageView& image) {
-  const float cell =
-      std::max(float(std::max(image.width, image.height)) / kGridSide, 1.f) * image.pitch;
+  const float cell = grid_pitch(image);
   std::vector<Silhouette> silhouettes = find_silhouettes(shrink(image, cell));
   const std::vector<Reading> readings = read_silhouettes(image, silhouettes);
   Search result;
@@ -97,6 +101,25 @@ std::optional<Hand> locate_hand(const ImageView& picture) {
     if (close.hand) return std::move(close.hand);
   }
   return std::move(whole.hand);
+}
+
+bool shows_cut_hand(const ImageView& picture) {
+  const std::vector<Silhouette> silhouettes =
+      find_silhouettes(shrink(picture, grid_pitch(picture)));
+  if (silhouettes.empty() || silhouettes[0].prominence < 2.5f) return false;
+  const Cue& cue = silhouettes[0].cue;
+  for (const auto& [centre, radius] : widest_circles(silhouettes[0].region)) {
+    if (picture.covers(centre - Point{radius, radius}) &&
+        picture.covers(centre + Point{radius, radius}))
+      continue;
+    const std::vector<Path> paths = trace_paths(Rings(picture, {centre, radius}), cue);
+    const auto parts_fingers = [](const Separator& separator) {
+      return separator.length > 0.6f && separator.abruptness > 0.8f;
+    };
+    if (std::ranges::count_if(find_separators(picture, cue, paths, radius), parts_fingers) >= 2)
+      return true;
+  }
+  return false;
 }
 
 }  // namespace palmcore::roi

@@ -12,6 +12,7 @@ namespace {
 using Patch = std::vector<float>;
 constexpr int kHalf = 20, kSide = 2 * kHalf + 1, kCentre = kHalf * kSide + kHalf;
 constexpr float kCell = 0.01f, kTipRows = 4, kEdgeLevel = 0.06f;
+constexpr std::size_t kLeastGapCells = 80;  // A narrower gap is blurred, and has no floor.
 
 Patch smoothed(Patch patch) {
   for (int step : {1, kSide}) {
@@ -69,6 +70,7 @@ Point gap_bottom(const ImageView& image, const Cue& cue, Point web, Point baseli
   if (margins[seed] >= 0) return web;
 
   const std::vector<int> gap = flood(margins, seed);
+  if (gap.size() < kLeastGapCells) return web;
   float bottom = 0;
   for (int i : gap) {
     if (i / kSide == kSide - 1) return web;

@@ -1,6 +1,8 @@
 #include "roi/webs.hpp"
 #include <utility>
 
+#include "roi/resample.hpp"
+
 namespace palmcore::roi {
 namespace {
 
@@ -93,7 +95,36 @@ float leftover_misfit(const Baseline& line, const std::vector<Separator>& separa
   return misfit;
 }
 
+// The mean, over rows from `top` to `bottom`, of the log of the strongest edge. In spans.
+float roughness(const ImageView& image, const Baseline& line, float top, float bottom,
+                float half_width) {
+  constexpr int kRows = 10, kColumns = 28;
+  const Point across = line.across * line.span, up = line.up * line.span;
+  const Points points = lattice(line.middle + up * top - across * half_width,
+                                across * (2 * half_width / (kColumns - 1)),
+                                up * ((bottom - top) / (kRows - 1)), kColumns, kRows);
+  const Samples samples = sample(image, points);
+  const auto red = [&](int i) { return std::max(samples.plane(0)[i], samples.plane(2)[i]); };
+  float total = 0;
+  for (int row = 0; row < kRows; ++row) {
+    float strongest = 0;
+    for (int i = row * kColumns + 1; i < (row + 1) * kColumns; ++i) {
+      strongest =
+          std::max(strongest, std::abs(red(i) - red(i - 1)) / (std::max(red(i), red(i - 1)) + 20));
+    }
+    total += std::log(strongest + 0.02f);
+  }
+  return total / kRows;
+}
+
 }  // namespace
+
+float texture_misfit(const ImageView& image, const Webs& webs) {
+  const Baseline line(webs.left, webs.right);
+  const float fingers = roughness(image, line, 0.4f, 0.1f, 0.65f),
+              palm = roughness(image, line, -0.15f, -0.6f, 0.5f);
+  return outside(fingers - palm, 1, INFINITY, 0.15f);
+}
 
 std::optional<Webs> choose_webs(const std::vector<Separator>& separators, const Silhouette& hand,
                                 Circle palm, float worst) {

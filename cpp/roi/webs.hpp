@@ -19,4 +19,8 @@ struct Webs {
 std::optional<Webs> choose_webs(const std::vector<Separator>& separators, const Silhouette& hand,
                                 Circle palm, float worst);
 
+// Crossing the fingers meets far stronger edges than crossing the palm. Where it does not, the
+// webs are misplaced: most often they are halfway up the fingers.
+float texture_misfit(const ImageView& image, const Webs& webs);
+
 }  // namespace palmcore::roi

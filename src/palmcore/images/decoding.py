@@ -6,7 +6,7 @@ from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, JpegImagePlugin
+from PIL import Image, JpegImagePlugin, UnidentifiedImageError
 
 from palmcore.errors import ImageError, PalmcoreError, TooLargeError
 from palmcore.images.pixels import MAX_PIXELS, Pixels, check_size, to_pixels
@@ -28,7 +28,7 @@ def decode(file: IO[bytes], name: str, least_side: int | None) -> tuple[Pixels, 
     """Return the pixels, and the factor by which a large JPEG was reduced."""
     with _refusing(name):
         image = _open(file, name)
-        check_size(*image.size, name)
+        check_size(image.width, image.height, name)
         reduction, width = 1, image.width
         if least_side and (drafted := image.draft(None, (least_side, least_side))):
             reduction = round(width / drafted[1][2])
@@ -40,7 +40,7 @@ def decode(file: IO[bytes], name: str, least_side: int | None) -> tuple[Pixels, 
 
 
 def pil_pixels(image: Image.Image, name: str) -> Pixels:
-    check_size(*image.size, name)
+    check_size(image.width, image.height, name)
     with _refusing(name):
         return to_pixels(_upright_array(image), name)
 
@@ -55,7 +55,7 @@ def _refusing(name: str) -> Iterator[None]:
         raise TooLargeError(
             f"{name} is past the limit of {MAX_PIXELS // 10**6} megapixels"
         ) from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise ImageError(f"{name} is not an image, or its header is damaged") from None
     except Exception as error:  # Pillow's decoders raise many types on damaged files.
         raise ImageError(f"{name} is truncated or damaged: {error}") from error

@@ -88,5 +88,6 @@ def _over_black(pixels: Pixels, alpha: NDArray[Any], name: str) -> Pixels:
     if low == high or high <= 0:
         return pixels
     opacity = (alpha.clip(0) / high).astype(np.float32)
-    shown = pixels * (opacity if pixels.ndim == 2 else opacity[..., None])
-    return np.rint(shown, out=shown).astype(np.uint8, order="C")
+    shown: NDArray[np.float32] = pixels * (opacity if pixels.ndim == 2 else opacity[..., None])
+    np.rint(shown, out=shown)
+    return shown.astype(np.uint8, order="C")

@@ -5,16 +5,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from palmcore.errors import CaptureError, InputError
 from palmcore.images import ImageSource, Picture, read_image, rereadable
-from palmcore.ops.checks import one_of
-from palmcore.ops.cropping import Hand, locate_hand, warp_mask, warp_to_grey
-from palmcore.roi.geometry import GEOMETRIES, Geometry
+from palmcore.ops.cropping import Hand, locate_hand, shows_cut_hand, warp_mask, warp_to_grey
+from palmcore.roi.geometry import Geometry, geometry_named
 from palmcore.roi.hints import hand_from_gaps, hand_from_landmarks
 from palmcore.roi.record import SIZE, Roi
 
 # A large JPEG is decoded at a size whose shorter side has at least this many pixels.
-LEAST_PICTURE_SIDE = 600
+_LEAST_PICTURE_SIDE = 600
 _LEAST_SOURCE_SIDE = 48  # of the square, in pixels
 _LEAST_ON_PALM = 0.6  # of the square's area
+_CUT_OFF = "the palm is cut off: bring the whole palm into view"
 
 
 def extract_roi(
@@ -31,11 +31,11 @@ def extract_roi(
         finger, in either order.
     landmarks: the 21 standard hand landmarks. With these or `gaps`, any background will do.
     """
-    rule = GEOMETRIES[one_of(geometry, "geometry", GEOMETRIES)]
+    rule = geometry_named(geometry)
     if gaps is not None and landmarks is not None:
         raise InputError("pass gaps or landmarks, not both")
     source = rereadable(source)
-    picture = read_image(source, LEAST_PICTURE_SIDE if rule.scales else None)
+    picture = read_for(source, rule)
     if gaps is not None:
         hand = hand_from_gaps(picture, gaps)
     elif landmarks is not None:
@@ -45,9 +45,15 @@ def extract_roi(
     return crop_hand(source, picture, hand, rule)
 
 
+def read_for(source: ImageSource, rule: Geometry) -> Picture:
+    return read_image(source, _LEAST_PICTURE_SIDE if rule.scales else None)
+
+
 def find_hand(picture: Picture) -> Hand:
     if hand := locate_hand(picture.pixels):
         return hand
+    if shows_cut_hand(picture.pixels):
+        raise CaptureError("cut_off", _CUT_OFF)
     raise CaptureError(
         "no_hand",
         "no hand found: show the palm and fingers against a plain background "
@@ -62,7 +68,7 @@ def crop_hand(source: ImageSource, picture: Picture, hand: Hand, rule: Geometry)
         raise CaptureError("too_small", "the hand is too small in the picture: move closer")
     mask = warp_mask(hand.silhouette, square, SIZE)
     if np.count_nonzero(mask) < _LEAST_ON_PALM * mask.size:
-        raise CaptureError("cut_off", "the palm is cut off: bring the whole palm into view")
+        raise CaptureError("cut_off", _CUT_OFF)
     corners = _in_source(square.corners(), reduction)
 
     if reduction > 1 and abs(square.edge) < 0.75 * SIZE:

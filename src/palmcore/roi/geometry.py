@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from palmcore.ops.checks import one_of
 from palmcore.ops.cropping import Hand, Square
 from palmcore.roi.record import SIZE
 
@@ -41,3 +42,7 @@ GEOMETRIES = {
     "palm": Geometry("palm-1", _palm, scales=True),
     "scanner": Geometry("scanner-1", _scanner, scales=False),
 }
+
+
+def geometry_named(name: str) -> Geometry:
+    return GEOMETRIES[one_of(name, "geometry", GEOMETRIES)]

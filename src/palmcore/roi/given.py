@@ -32,6 +32,8 @@ def roi_from_crop(source: ImageSource) -> Roi:
 
 @lru_cache(maxsize=16)
 def _frame_corners(width: int, height: int) -> NDArray[np.float64]:
-    corners = np.array([(0, 0), (width, 0), (width, height), (0, height)]) - 0.5
+    corners: NDArray[np.float64] = (
+        np.array([(0, 0), (width, 0), (width, height), (0, height)]) - 0.5
+    )
     corners.flags.writeable = False
     return corners
