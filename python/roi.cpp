@@ -69,13 +69,6 @@ py::object locate_hand(const Bytes& pixels) {
                         region.pitch, pair_of(hand->left), pair_of(hand->right), hand->breadth);
 }
 
-bool shows_cut_hand(const Bytes& pixels) {
-  const roi::ImageView picture = image_view(pixels);
-  bool cut = false;
-  without_gil([&] { cut = roi::shows_cut_hand(picture); });
-  return cut;
-}
-
 void bind(py::module_& module) {
   module.def("resize_to_grey", resize_to_grey, "pixels"_a.noconvert(), "size"_a);
   module.def("warp_to_grey", warp_to_grey, "pixels"_a.noconvert(), "corner"_a, "edge"_a, "size"_a);
@@ -84,7 +77,6 @@ void bind(py::module_& module) {
       "may_show_outline",
       [](const Bytes& pixels) { return roi::may_show_outline(image_view(pixels)); },
       "pixels"_a.noconvert());
-  module.def("shows_cut_hand", shows_cut_hand, "pixels"_a.noconvert());
   module.def("locate_hand", locate_hand, "pixels"_a.noconvert());
 }
 

@@ -65,6 +65,25 @@ void clear_disc(std::vector<Squared>& cells, int width, Point centre, float radi
   }
 }
 
+// A palm that is mostly out of view is as wide as the region's longest stretch along the frame.
+Circle circle_beyond_frame(const ImageView& region) {
+  const float right = float(region.width - 1), bottom = float(region.height - 1);
+  const Point corners[] = {{0, 0}, {right, 0}, {right, bottom}, {0, bottom}};
+  Circle widest;
+  for (int side = 0; side < 4; ++side) {
+    const Point edge = corners[(side + 1) % 4] - corners[side], along = unit(edge);
+    float radius = 0;
+    for (int i = 0; i <= int(length(edge)); ++i) {
+      const Point cell = corners[side] + along * float(i);
+      radius =
+          region.data[int(cell.y + 0.5f) * region.width + int(cell.x + 0.5f)] ? radius + 0.5f : 0;
+      if (radius > widest.radius)
+        widest = {cell + (turned_left(along) * 0.4f - along) * radius, radius};
+    }
+  }
+  return {region.to_source(widest.centre), widest.radius * region.pitch};
+}
+
 }  // namespace
 
 std::vector<Circle> widest_circles(const ImageView& region) {
@@ -79,6 +98,9 @@ std::vector<Circle> widest_circles(const ImageView& region) {
     clear_disc(clearance, region.width, centre, kLeastSpacing * radius);
     least = std::max(least, kLeastShareOfWidest * radius);
   }
+  if (const Circle cut = circle_beyond_frame(region);
+      !circles.empty() && cut.radius > 1.1f * circles[0].radius)
+    circles.insert(circles.begin(), cut);
   return circles;
 }
 

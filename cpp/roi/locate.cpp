@@ -10,8 +10,8 @@ namespace {
 
 // Longer sides, in pixels: of the picture that fingers are traced in, and of the silhouettes' grid.
 constexpr float kWorkingSide = 480, kGridSide = 128;
-// Crisp outlines and large palms are likelier. These costs are on the scale of a web misfit.
-constexpr float kFaintnessCost = 10, kSmallnessCost = 8;
+// Crisp outlines and large, whole palms are likelier. Costs are on the scale of a web misfit.
+constexpr float kFaintnessCost = 10, kSmallnessCost = 8, kCutCost = 3;
 // A palm whose cost starts this far above the best reading's is not worth tracing.
 constexpr float kHopeless = 3;
 // A palm with a radius of fewer grid cells gets a second look, out to kCloseUp radii from it.
@@ -19,7 +19,7 @@ constexpr float kSmallPalm = 10, kCloseUp = 4;
 
 // Creases and shading can mimic fingers, so a weak outline must fit a hand more closely.
 float worst_misfit(const Silhouette& silhouette, const Silhouette& crispest) {
-  return std::min(7 * (silhouette.prominence - 1.1f),
+  return std::min(7 * (silhouette.prominence - 0.9f),
                   10 - 5 * (silhouette.faintness - crispest.faintness));
 }
 
@@ -54,8 +54,9 @@ std::vector<Reading> read_silhouettes(const ImageView& image,
       const auto webs = choose_webs(separators, silhouette, circle, worst);
       const float misfit = webs ? webs->misfit + texture_misfit(image, *webs) : worst;
       if (misfit >= worst) continue;
-      readings.push_back({*webs, doubt + misfit, &silhouette});
-      least = std::min(least, doubt + misfit);
+      const float cost = doubt + misfit + (image.covers(circle.centre) ? 0 : kCutCost);
+      readings.push_back({*webs, cost, &silhouette});
+      least = std::min(least, cost);
     }
   }
   return readings;
@@ -101,25 +102,6 @@ std::optional<Hand> locate_hand(const ImageView& picture) {
     if (close.hand) return std::move(close.hand);
   }
   return std::move(whole.hand);
-}
-
-bool shows_cut_hand(const ImageView& picture) {
-  const std::vector<Silhouette> silhouettes =
-      find_silhouettes(shrink(picture, grid_pitch(picture)));
-  if (silhouettes.empty() || silhouettes[0].prominence < 2.5f) return false;
-  const Cue& cue = silhouettes[0].cue;
-  for (const auto& [centre, radius] : widest_circles(silhouettes[0].region)) {
-    if (picture.covers(centre - Point{radius, radius}) &&
-        picture.covers(centre + Point{radius, radius}))
-      continue;
-    const std::vector<Path> paths = trace_paths(Rings(picture, {centre, radius}), cue);
-    const auto parts_fingers = [](const Separator& separator) {
-      return separator.length > 0.6f && separator.abruptness > 0.8f;
-    };
-    if (std::ranges::count_if(find_separators(picture, cue, paths, radius), parts_fingers) >= 2)
-      return true;
-  }
-  return false;
 }
 
 }  // namespace palmcore::roi

@@ -15,7 +15,4 @@ struct Hand {
 
 std::optional<Hand> locate_hand(const ImageView& picture);
 
-// For a picture with no whole hand: whether it shows fingers whose palm runs out of the frame.
-bool shows_cut_hand(const ImageView& picture);
-
 }  // namespace palmcore::roi

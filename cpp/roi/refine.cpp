@@ -12,7 +12,7 @@ namespace {
 using Patch = std::vector<float>;
 constexpr int kHalf = 20, kSide = 2 * kHalf + 1, kCentre = kHalf * kSide + kHalf;
 constexpr float kCell = 0.01f, kTipRows = 4, kEdgeLevel = 0.06f;
-constexpr std::size_t kLeastGapCells = 80;  // A narrower gap is blurred, and has no floor.
+constexpr std::size_t kLeastGapCells = 130;  // A narrower gap is blurred, and has no floor.
 
 Patch smoothed(Patch patch) {
   for (int step : {1, kSide}) {

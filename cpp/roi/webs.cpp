@@ -123,7 +123,7 @@ float texture_misfit(const ImageView& image, const Webs& webs) {
   const Baseline line(webs.left, webs.right);
   const float fingers = roughness(image, line, 0.4f, 0.1f, 0.65f),
               palm = roughness(image, line, -0.15f, -0.6f, 0.5f);
-  return outside(fingers - palm, 1, INFINITY, 0.15f);
+  return outside(fingers - palm, 0.85f, INFINITY, 0.15f);
 }
 
 std::optional<Webs> choose_webs(const std::vector<Separator>& separators, const Silhouette& hand,

@@ -13,7 +13,6 @@ from palmcore.ops.cropping import (
     locate_hand,
     may_show_outline,
     resize_to_grey,
-    shows_cut_hand,
     warp_mask,
     warp_to_grey,
 )
@@ -79,7 +78,7 @@ def test_mask_is_the_region_within_the_frame():
 
 @given(pictures(700))
 def test_any_picture_gives_a_finite_hand_or_none(pixels):
-    assert {may_show_outline(pixels), shows_cut_hand(pixels)} <= {True, False}
+    assert not may_show_outline(pixels) or np.ptp(pixels) > 0
     if hand := locate_hand(pixels):
         assert np.isfinite([hand.left, hand.right, hand.breadth]).all()
         assert hand.left != hand.right

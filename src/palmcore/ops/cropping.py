@@ -63,11 +63,6 @@ def locate_hand(pixels: Bytes) -> Hand | None:
     return Hand(Region(cells, complex(*origin), pitch), complex(*left), complex(*right), breadth)
 
 
-def shows_cut_hand(pixels: Bytes) -> bool:
-    """Tell whether there are fingers whose palm runs out of the frame."""
-    return core.shows_cut_hand(_packed(pixels))
-
-
 def may_show_outline(pixels: Bytes) -> bool:
     """Tell in a microsecond whether `locate_hand` is worth calling."""
     return core.may_show_outline(_packed(pixels))

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from palmcore.errors import CaptureError, InputError
 from palmcore.images import ImageSource, Picture, read_image, rereadable
-from palmcore.ops.cropping import Hand, locate_hand, shows_cut_hand, warp_mask, warp_to_grey
+from palmcore.ops.cropping import Hand, locate_hand, warp_mask, warp_to_grey
 from palmcore.roi.geometry import Geometry, geometry_named
 from palmcore.roi.hints import hand_from_gaps, hand_from_landmarks
 from palmcore.roi.record import SIZE, Roi
@@ -14,7 +14,6 @@ from palmcore.roi.record import SIZE, Roi
 _LEAST_PICTURE_SIDE = 600
 _LEAST_SOURCE_SIDE = 48  # of the square, in pixels
 _LEAST_ON_PALM = 0.6  # of the square's area
-_CUT_OFF = "the palm is cut off: bring the whole palm into view"
 
 
 def extract_roi(
@@ -52,8 +51,6 @@ def read_for(source: ImageSource, rule: Geometry) -> Picture:
 def find_hand(picture: Picture) -> Hand:
     if hand := locate_hand(picture.pixels):
         return hand
-    if shows_cut_hand(picture.pixels):
-        raise CaptureError("cut_off", _CUT_OFF)
     raise CaptureError(
         "no_hand",
         "no hand found: show the palm and fingers against a plain background "
@@ -68,7 +65,7 @@ def crop_hand(source: ImageSource, picture: Picture, hand: Hand, rule: Geometry)
         raise CaptureError("too_small", "the hand is too small in the picture: move closer")
     mask = warp_mask(hand.silhouette, square, SIZE)
     if np.count_nonzero(mask) < _LEAST_ON_PALM * mask.size:
-        raise CaptureError("cut_off", _CUT_OFF)
+        raise CaptureError("cut_off", "the palm is cut off: bring the whole palm into view")
     corners = _in_source(square.corners(), reduction)
 
     if reduction > 1 and abs(square.edge) < 0.75 * SIZE:
