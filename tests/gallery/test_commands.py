@@ -56,7 +56,8 @@ def test_refusals_and_their_overrides(cli, staff, path, crop):
 def test_a_dataset_is_enrolled_but_for_its_faults(cli, path, crop, tmp_path):
     for name, number, capture in ("a", 0, 0), ("a", 0, 1), ("b", 1, 0), ("b", 1, 1):
         crop(number, capture, f"people/{name}")
-    faults = [crop(2, 0, "people/b"), crop(0, 2, "people/c"), tmp_path / "people/c/empty.png"]
+    faults = [crop(0, 3, "people/b"), crop(2, 0, "people/b"), crop(0, 2, "people/c")]
+    faults.append(tmp_path / "people/c/empty.png")
     faults[-1].touch()
     for added in 4, 0:
         outcome = cli("enroll", path, tmp_path / "people", "--json")

@@ -1,6 +1,7 @@
 """`palmcore demo`."""
 
 import shlex
+import textwrap
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -46,9 +47,7 @@ def demo_command(
             raise InputError(f"{save} is in use: give --save a new or empty folder")
         save.mkdir(parents=True, exist_ok=True)
     if not as_json:
-        result(
-            "These hands are synthetic: drawn just now, and easier to tell apart than real ones."
-        )
+        result("These hands are synthetic, and easier to tell apart than real ones.")
     pictures = {f"{name}-1": synthetic_hand(palm) for palm, name in enumerate(PEOPLE)}
     pictures |= {file: synthetic_hand(capture=1, **drawing) for file, _, drawing in VISITS}
     pictures["wall"] = np.full((480, 480), 128, np.uint8)
@@ -102,8 +101,8 @@ def _print_steps(steps: list[dict[str, Any]]) -> None:
             score = f"score {step['score']:4.1f}, needs {step['threshold']:.1f}"
         took = f"{1000 * step['seconds']:.1f} ms"
         result(f"  {step['shown']:<29} {step['answer']:<9} {score:<22} {took:>8}")
-        if "why" in step:
-            result(f"    {step['why']}")
+        for line in textwrap.wrap(step.get("why", ""), 74):
+            result(f"    {line}")
     result()
     result("A stranger reaches a score of s in at most one of 10^s comparisons.")
 

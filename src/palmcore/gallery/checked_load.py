@@ -5,9 +5,10 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from palmcore.errors import InputError, PalmcoreError
+from palmcore.gallery.admission import strays
 from palmcore.gallery.bulk import encode_pairs
 from palmcore.gallery.errors import DifferentPalmError, EnrolmentError
-from palmcore.gallery.gallery import Gallery
+from palmcore.gallery.gallery import FMR, Gallery
 from palmcore.gallery.results import BulkLoad, Refusal
 from palmcore.matching import Template, TemplateSource
 from palmcore.progress import Progress, no_progress
@@ -42,13 +43,14 @@ def enroll_each(
                 enrolled += gallery.enroll(name, *templates.values(), **options)
                 break
             except EnrolmentError as error:
-                positions = list(templates)
-                cause: PalmcoreError = error
                 if isinstance(error, DifferentPalmError):
-                    positions = [positions[index] for index in error.strays]
-                    cause = InputError(f"it does not match the other pictures of {name!r}")
-                for position in positions:
-                    del templates[position]
-                    refused.append(Refusal(position, name, cause))
+                    odd = error.strays
+                else:  # One misfiled picture of another person should not keep the rest out.
+                    odd = strays(list(templates.values()), [], gallery.calibration, FMR)
+                mismatch = InputError(f"it does not match the other pictures of {name!r}")
+                for index, position in enumerate(list(templates)):
+                    if index in odd or not odd:
+                        del templates[position]
+                        refused.append(Refusal(position, name, mismatch if odd else error))
         progress("Enrolling", done, len(pairs))
     return BulkLoad(enrolled, tuple(sorted(refused)))
