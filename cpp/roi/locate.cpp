@@ -19,7 +19,7 @@ constexpr float kSmallPalm = 10, kCloseUp = 4;
 
 // Creases and shading can mimic fingers, so a weak outline must fit a hand more closely.
 float worst_misfit(const Silhouette& silhouette, const Silhouette& crispest) {
-  return std::min(7 * (silhouette.prominence - 0.9f),
+  return std::min(7 * (silhouette.prominence - 1.1f),
                   10 - 5 * (silhouette.faintness - crispest.faintness));
 }
 
