@@ -54,7 +54,7 @@ float breadth_misfit(const Baseline& line, float nearer, float farther) {
 
 float separator_misfit(const Baseline& line, const Separator& separator) {
   // Creases make short lines too, but nothing else makes gaps.
-  const float enough = separator.open ? 0.8f : 1.1f;
+  const float enough = separator.open ? 0.65f : 1.1f;
   return float(separator.fallback) + outside(dot(separator.outward, line.up), 0.9f, 1, 0.2f) +
          outside(std::log(separator.length / enough), 0, INFINITY, 0.5f) +
          outside(separator.abruptness, 1.3f, INFINITY, 0.5f);
@@ -121,8 +121,9 @@ float roughness(const ImageView& image, const Baseline& line, float top, float b
 
 float texture_misfit(const ImageView& image, const Webs& webs) {
   const Baseline line(webs.left, webs.right);
+  const float lowest = std::min(line.place(webs.middle.end).y, 0.f);
   const float fingers = roughness(image, line, 0.4f, 0.1f, 0.65f),
-              palm = roughness(image, line, -0.15f, -0.6f, 0.5f);
+              palm = roughness(image, line, lowest - 0.15f, lowest - 0.6f, 0.5f);
   return outside(fingers - palm, 0.85f, INFINITY, 0.15f);
 }
 
@@ -146,7 +147,7 @@ std::optional<Webs> choose_webs(const std::vector<Separator>& separators, const 
             outer + middle_misfit(line, middle) + finger_misfit(left, middle, hand, lift) +
             finger_misfit(middle, right, hand, lift) +
             leftover_misfit(line, separators, {left.path, middle.path, right.path});
-        if (misfit < worst) best = Webs{left, right, breadth, worst = misfit};
+        if (misfit < worst) best = Webs{left, middle, right, breadth, worst = misfit};
       }
     }
   }

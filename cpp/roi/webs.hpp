@@ -10,9 +10,9 @@
 namespace palmcore::roi {
 
 struct Webs {
-  Separator left, right;  // as seen with the fingers up
-  float breadth;          // of the palm, across the knuckles
-  float misfit;           // how unlike a hand they make the silhouette; near 0 for a plain one
+  Separator left, middle, right;  // as seen with the fingers up
+  float breadth;                  // of the palm, across the knuckles
+  float misfit;  // how unlike a hand they make the silhouette; near 0 for a plain one
 };
 
 // The three separators that lie most as those between four fingers do, if they fit within `worst`.
