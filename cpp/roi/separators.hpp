@@ -11,8 +11,8 @@ struct Separator {
   float length;      // of the evidence for it, in palm radii
   float abruptness;  // the log of how many times the contrast across it falls at its end
   bool open;         // whether background shows at its end
-  const Path* path;
-  bool fallback;  // a second, less likely end of the same path
+  const Path* path;  // only to tell which separators share one
+  bool fallback;     // a second, less likely end of the same path
 };
 
 // A path may stop short in a shadow, or run on along a crease. The web is where the contrast across

@@ -74,23 +74,22 @@ float finger_misfit(const Separator& a, const Separator& b, const Silhouette& ha
   return 4;
 }
 
-// What else separates fingers there? Only the thumb's gap may, from outside and lower down.
+// What else separates fingers there? Only the thumb's gap may: from outside, and lower or shorter.
 float leftover_misfit(const Baseline& line, const std::vector<Separator>& separators,
-                      std::array<const Path*, 3> used) {
+                      const Webs& webs) {
   float misfit = 0;
-
   for (const Separator& other : separators) {
-    if (other.fallback || std::ranges::count(used, other.path) ||
-        dot(other.outward, line.up) < 0.5f) {
-      continue;
-    }
+    const bool used = other.path == webs.left.path || other.path == webs.middle.path ||
+                      other.path == webs.right.path;
+    if (used || other.fallback || dot(other.outward, line.up) < 0.5f) continue;
     const Point place = line.place(other.end);
-    if (std::abs(place.x) < 0.5f) {
-      if (place.y > -0.35f)
-        misfit += 4 * std::max(other.length - 0.3f, 0.f) * std::min(other.abruptness, 1.f);
-    } else if (place.y > -0.35f) {
-      misfit += 3 * std::max(other.length - 0.6f, 0.f) * std::min(other.abruptness, 1.f);
-    }
+    const bool between = std::abs(place.x)<0.5f, level = place.y> - 0.35f;
+    if (!level && (between || place.y < -0.6f)) continue;
+    const float allowed = between ? 0.3f
+                          : level ? 0.6f
+                                  : std::max(std::min(webs.left.length, webs.right.length), 0.6f);
+    misfit += (between ? 4 : 3) * std::max(other.length - allowed, 0.f) *
+              std::clamp(other.abruptness, 0.f, 1.f);
   }
   return misfit;
 }
@@ -143,11 +142,13 @@ std::optional<Webs> choose_webs(const std::vector<Separator>& separators, const 
       for (const Separator& middle : separators) {
         if (outer >= worst || middle.path == left.path || middle.path == right.path) continue;
         const Point lift = line.up * (0.15f * palm.radius);
-        const float misfit =
+        Webs webs{left, middle, right, breadth, 0};
+        webs.misfit =
             outer + middle_misfit(line, middle) + finger_misfit(left, middle, hand, lift) +
-            finger_misfit(middle, right, hand, lift) +
-            leftover_misfit(line, separators, {left.path, middle.path, right.path});
-        if (misfit < worst) best = Webs{left, middle, right, breadth, worst = misfit};
+            finger_misfit(middle, right, hand, lift) + leftover_misfit(line, separators, webs);
+        if (webs.misfit >= worst) continue;
+        worst = webs.misfit;
+        best = webs;
       }
     }
   }

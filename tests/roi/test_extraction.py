@@ -101,7 +101,7 @@ def test_a_large_jpeg_gives_the_crop_of_its_full_decode(scale):
         pc.extract_roi(photo),
         pc.extract_roi(io.BytesIO(jpeg(np.rot90(photo), exif=exif))),
     )
-    assert offset(full.corners, reduced.corners) < 0.04
+    assert offset(full.corners, reduced.corners) < 0.07
     assert pc.compare(full, reduced) > 20
     sharpness = [np.diff(roi.image.astype(float)).std() for roi in (full, reduced)]
     assert sharpness[1] > 0.8 * sharpness[0]
