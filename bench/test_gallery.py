@@ -14,7 +14,7 @@ import pytest
 
 import palmcore as pc
 from bench.galleries import cached_gallery, distractors, real_palms
-from palmcore.gallery import duplicates
+from palmcore.gallery import bulk, duplicates
 from palmcore.matching import default_calibration
 
 MILLION = 1_000_000
@@ -96,7 +96,7 @@ def test_identify_command(race, real, cache, data_dir):
 
 
 @one_thread
-def test_blocks_for_a_cluster(benchmark, threads, real):
+def test_duplicates_in_a_block(benchmark, threads, real):
     """One task of a duplicate search: a block of real palms against a block of distractors."""
     size = duplicates.BLOCK_TEMPLATES
     palms = islice(cycle(pair for pair in real["Tongji"]["probes"] if pair[1]), size)
@@ -106,3 +106,16 @@ def test_blocks_for_a_cluster(benchmark, threads, real):
     ]
     rule = duplicates.Rule(default_calibration(), threshold=15, exhaustive=False)
     assert benchmark.pedantic(duplicates.search_pair, (*blocks, rule)) == []
+
+
+@one_thread
+def test_encoding_a_block(benchmark, threads, data_dir):
+    scans = sorted((data_dir / "polyu1").glob("*.bmp"))[: bulk.IMAGES_A_BLOCK]
+    benchmark(lambda: list(bulk.encode_pairs(("palm", scan) for scan in scans)))
+
+
+@one_thread
+def test_storing_30_000(benchmark, threads, real, tmp_path):
+    pairs = list(distractors(real, 30_000))
+    with pc.Gallery(tmp_path / "new.palms") as gallery:
+        benchmark.pedantic(gallery.enroll_many, (pairs,), rounds=2)
