@@ -2,9 +2,13 @@ import multiprocessing
 import os
 import random
 import signal
+import sqlite3
 import threading
 import time
+import timeit
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
 from itertools import count
 
 import pytest
@@ -61,8 +65,9 @@ def write_until_killed(path, first_step, pipe):
 
 def test_kills_lose_nothing_that_returned_and_leave_nothing_half_done(path):
     rng, steps, mid_commit = random.Random(0), 0, 0
-    with pc.Gallery() as gallery:
-        take_step(gallery, 0)  # Imports all that the children need.
+    with pc.Gallery(path.with_name("timed")) as gallery:
+        # The kills spread over a few commits, however fast the disk is.
+        commit = min(timeit.timeit(partial(take_step, gallery, i), number=1) for i in range(3))
     for _ in range(KILLS):
         reading, writing = os.pipe()
         if (child := os.fork()) == 0:
@@ -70,7 +75,7 @@ def test_kills_lose_nothing_that_returned_and_leave_nothing_half_done(path):
         os.close(writing)
         with os.fdopen(reading, "rb", 0) as pipe:
             assert pipe.read(1) == b"!"
-            time.sleep(rng.uniform(0, 0.02))
+            time.sleep(rng.uniform(0, 5 * commit))
             os.kill(child, signal.SIGKILL)
             assert os.WIFSIGNALED(os.waitpid(child, 0)[1])
             steps += len(pipe.read())
@@ -152,3 +157,12 @@ def test_a_slow_bulk_source_locks_nobody_out(staff, path):
 
     staff.enroll_many(pairs())
     assert list(staff) == ["ana", "copy", "zoe"]
+
+
+def test_ctrl_c_stops_a_wait_for_a_lock(staff, path):
+    with closing(sqlite3.connect(path)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
+        with pytest.raises(KeyboardInterrupt):
+            staff.identify(noise(0))
+    assert staff.identify(palm(0, 2)).id == "ana"

@@ -93,7 +93,7 @@ class Index:
         if small or state.size > self._sketches.capacity:
             self._sketches = SketchIndex(0 if small else 2 * state.size)
         if not (self._templates if small else self._sketches.count):
-            self._revisions = []
+            self._revisions = []  # It has outgrown its room, or crossed the full scan's limit.
         known, self._revisions = self._revisions, []
         changed = [
             block for block, new in enumerate(revisions) if known[block : block + 1] != [new]
@@ -104,10 +104,8 @@ class Index:
             if small:
                 self._templates[block] = self._tables.templates(block_slots(block, state.size))
             else:
-                rows = np.frombuffer(self._tables.sketches(block), np.uint8).reshape(
-                    -1, SKETCH_BYTES
-                )
-                self._sketches.put(block * BLOCK_SKETCHES, rows)
+                rows = np.frombuffer(self._tables.sketches(block), np.uint8)
+                self._sketches.put(block * BLOCK_SKETCHES, rows.reshape(-1, SKETCH_BYTES))
         self._sketches.truncate(state.size)
         self._revisions = revisions
         self._state = state
