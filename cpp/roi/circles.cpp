@@ -8,16 +8,16 @@ constexpr float kLeastRadius = 2.5f;  // cells
 constexpr float kLeastShareOfWidest = 0.6f, kLeastSpacing = 1.3f;
 
 using Squared = std::int16_t;
+constexpr Squared kFar = 100;
 
 std::vector<Squared> squared_vertical_clearance(const ImageView& region) {
-  constexpr Squared kFar = 100;
   const int width = region.width;
   std::vector<Squared> distances(std::size_t(width) * region.height);
   std::transform(region.data, region.data + distances.size(), distances.begin(),
                  [](std::uint8_t set) { return Squared(set ? kFar : 0); });
   const auto relax = [&](int row, int from) {
     Squared *to = &distances[row * width], *other = &distances[from * width];
-    for (int i = 0; i < width; ++i) to[i] = std::min(to[i], Squared(other[i] + 1));
+    for (int i = 0; i < width; ++i) to[i] = smaller(to[i], Squared(other[i] + 1));
   };
   for (int row = 1; row < region.height; ++row) relax(row, row - 1);
   for (int row = region.height - 2; row >= 0; --row) relax(row, row + 1);
@@ -30,24 +30,22 @@ std::vector<Squared> squared_vertical_clearance(const ImageView& region) {
 std::vector<Squared> squared_clearance(const ImageView& region) {
   const int width = region.width, height = region.height;
   const std::vector<Squared> vertical = squared_vertical_clearance(region);
-  std::vector<Squared> squared(vertical.size());
+  std::vector<Squared> squared(vertical.size()), padded(3 * width, kFar * kFar);
   for (int row = 0; row < height; ++row) {
-    Squared* out = &squared[row * width];
-    const Squared* in = &vertical[row * width];
+    Squared* __restrict out = &squared[row * width], *in = &padded[width];
+    std::copy_n(&vertical[row * width], width, in);
+    const int to_end = std::min(row, height - 1 - row);
     for (int i = 0; i < width; ++i) {
-      const int frame =
-          2 * std::min(std::min(i, width - 1 - i), std::min(row, height - 1 - row)) + 1;
-      out[i] = std::min(in[i], Squared(frame * frame));
+      const auto frame = Squared(2 * smaller(smaller(i, width - 1 - i), to_end) + 1);
+      out[i] = smaller(in[i], Squared(frame * frame));
     }
     for (int shift = 1; shift < width; ++shift) {
       const auto across = Squared(shift * shift);
       Squared farthest = 0;
-      for (int i = shift; i < width; ++i)
-        out[i] = std::min(out[i], Squared(in[i - shift] + across));
-      for (int i = 0; i < width - shift; ++i) {
-        out[i] = std::min(out[i], Squared(in[i + shift] + across));
+      for (int i = 0; i < width; ++i) {
+        out[i] = smaller(out[i], Squared(smaller(in[i - shift], in[i + shift]) + across));
+        farthest = larger(farthest, out[i]);
       }
-      for (int i = 0; i < width; ++i) farthest = std::max(farthest, out[i]);
       if (farthest <= across) break;
     }
   }
@@ -90,7 +88,9 @@ std::vector<Circle> widest_circles(const ImageView& region) {
   std::vector<Squared> clearance = squared_clearance(region);
   std::vector<Circle> circles;
   for (float least = kLeastRadius; circles.size() < kMostCircles;) {
-    const int widest = int(std::ranges::max_element(clearance) - clearance.begin());
+    Squared most = 0;
+    for (Squared value : clearance) most = larger(most, value);
+    const int widest = int(std::ranges::find(clearance, most) - clearance.begin());
     const float radius = std::sqrt(float(clearance[widest])) - 0.5f;
     if (radius < least) break;
     const Point centre{float(widest % region.width), float(widest / region.width)};

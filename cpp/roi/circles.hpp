@@ -6,8 +6,8 @@
 namespace palmcore::roi {
 
 // Widest first: a circle across a wide cut by the frame, the largest inscribed circle, and any
-// other nearly as large, since a sleeve may be wider than the palm. The region's shorter side has
-// at most 128 cells.
+// other nearly as large, since a sleeve may be wider than the palm. Each side of the region has at
+// most 128 cells.
 std::vector<Circle> widest_circles(const ImageView& region);
 
 }  // namespace palmcore::roi

@@ -8,7 +8,7 @@ namespace {
 constexpr int kSide = 16, kJumps = 2 * kSide * (kSide - 1);
 // The jump that this many pairs of neighbours reach is an edge's; a third of them stay plain.
 constexpr int kEdgeJumps = 12, kPlainJumps = kJumps / 3;
-constexpr int kLeastEdge = 16, kLeastRatio = 8;
+constexpr int kLeastEdge = 16, kLeastRatio = 10;
 
 bool channel_may_show_outline(const ImageView& picture, int channel) {
   const auto middle = [](int index, int extent) {

@@ -48,9 +48,10 @@ Cells accumulate(const Valleys& valleys, float least) {
 }
 
 bool is_peak(const Cells& totals, int here) {
-  const int ring = here / kAngles, reach = Rings::angles_in(0.1f, ring);
+  const int ring = here / kAngles;
   if (ring > 0 && totals[here - kAngles] > totals[here]) return false;
   if (ring + 1 < kRings && totals[here + kAngles] > totals[here]) return false;
+  const int reach = Rings::angles_in(0.1f, ring);
   for (int other = larger(ring - 2, 0); other <= std::min(ring + 2, kRings - 1); ++other) {
     for (int shift = -reach; shift <= reach; ++shift) {
       const int there = Rings::cell(other, here % kAngles + shift);
@@ -88,10 +89,17 @@ bool starts_gap_bottom(const Valleys& valleys, int cell) {
 // crease leads on from one into another.
 std::vector<int> path_ends(const Valleys& valleys, const Cells& totals) {
   std::vector<int> peaks, bottoms;
-  for (int i = 0; i < Rings::kCells; ++i) {
-    if (totals[i] < kLeastSteps - 0.5f) continue;
-    if (is_peak(totals, i)) peaks.push_back(i);
-    if (valleys.gaps[i] && starts_gap_bottom(valleys, i)) bottoms.push_back(i);
+  constexpr int kBlock = 32;  // Most blocks hold nothing, which a vectorised count shows.
+  constexpr float kLeast = kLeastSteps - 0.5f;
+  for (int first = 0; first < Rings::kCells; first += kBlock) {
+    int strong = 0;
+    for (int i = 0; i < kBlock; ++i) strong += totals[first + i] >= kLeast;
+    if (strong == 0) continue;
+    for (int i = first; i < first + kBlock; ++i) {
+      if (totals[i] < kLeast) continue;
+      if (is_peak(totals, i)) peaks.push_back(i);
+      if (valleys.gaps[i] && starts_gap_bottom(valleys, i)) bottoms.push_back(i);
+    }
   }
   std::ranges::stable_sort(peaks, std::greater{}, [&](int end) { return totals[end]; });
   peaks.insert(peaks.end(), bottoms.begin(), bottoms.end());

@@ -7,7 +7,7 @@ from palmcore.images import Picture
 from palmcore.ops.cropping import Hand, Square, warp_mask
 
 _LONGER_SIDE = 800
-_OUTLINE, _GAPS, _SQUARE = (0, 200, 255), (0, 220, 0), (60, 60, 255)
+_OUTLINE, _GAPS, _SQUARE = (0, 200, 255), (0, 220, 0), (40, 90, 255)
 
 
 def draw_overlay(picture: Picture, hand: Hand, square: Square) -> Image.Image:
@@ -20,6 +20,7 @@ def draw_overlay(picture: Picture, hand: Hand, square: Square) -> Image.Image:
     frame = Square(-0.5 - 0.5j, complex(max(width, height)))
     inside = warp_mask(hand.silhouette, frame, _LONGER_SIDE)[: size[1], : size[0]]
     outline = (inside != np.roll(inside, 2, axis=0)) | (inside != np.roll(inside, 2, axis=1))
+    outline[:2] = outline[:, :2] = False
     canvas.paste(_OUTLINE, mask=Image.fromarray(outline))
 
     def at(point: complex) -> tuple[float, float]:
@@ -27,8 +28,8 @@ def draw_overlay(picture: Picture, hand: Hand, square: Square) -> Image.Image:
 
     pen = ImageDraw.Draw(canvas)
     corners = [at(corner) for corner in square.corners()]
-    pen.line([*corners, corners[0]], _SQUARE, width=2)
-    pen.line(corners[:2], _SQUARE, width=5)
+    pen.line([*corners, corners[0]], _SQUARE, width=3)
+    pen.line(corners[:2], _SQUARE, width=7)
     for gap in (hand.left, hand.right):
         pen.circle(at(gap), 6, _GAPS)
     return canvas
