@@ -19,12 +19,13 @@ _ALL_PALM.flags.writeable = False
 def roi_from_crop(source: ImageSource) -> Roi:
     """Bring a palm crop of any size to 128x128 grey. An array already like that is not copied."""
     pixels, reduction = read_image(source, least_side=4 * SIZE)
-    if may_show_outline(pixels) and locate_hand(pixels):
+    height, width = pixels.shape[:2]
+    if (height != width or may_show_outline(pixels)) and locate_hand(pixels):
         raise CaptureError(
             "whole_hand",
             "this image shows a whole hand, not a palm crop: leave out cropped=True or --cropped",
         )
-    corners = _frame_corners(pixels.shape[1] * reduction, pixels.shape[0] * reduction)
+    corners = _frame_corners(width * reduction, height * reduction)
     if pixels.shape != (SIZE, SIZE):
         pixels = resize_to_grey(pixels, SIZE)
     return Roi(pixels, _ALL_PALM, corners, GEOMETRY)
