@@ -86,6 +86,12 @@ def test_a_failed_first_enrolment_creates_no_gallery(cli, path, crop):
     assert not path.exists()
 
 
+def test_a_scheduler_without_dask_names_the_extra(cli, staff, path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    outcome = cli("duplicates", path, "--scheduler", "unused")
+    assert outcome.status == 2 and "palmcore[dask]" in outcome.stderr
+
+
 def test_a_name_cannot_steer_the_terminal(cli, path, crop):
     name = "[red]=1+1\x1b[2J\nidentified <b>手"
     printed = [cli("enroll", path, name, crop(0), "--cropped"), cli("list", path)]
