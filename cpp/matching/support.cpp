@@ -30,7 +30,7 @@ struct Demand {
 };
 constexpr Demand kDemands[] = {{0.93f, 1.25f, 1.0f}, {0.8f, 0, 0.75f}, {-INFINITY, 0, 0.15f}};
 constexpr float kLeastDirectionShare = 0.62f;
-constexpr float kHeld = 0.62f;
+constexpr float kHeld = 0.6f;
 
 struct Mean {
   int sum = 0, count = 0;

@@ -47,7 +47,7 @@ def test_own_calibration_is_used_stored_and_never_bolder_than_measured():
 
 
 def test_a_pair_that_the_matcher_holds_back_misses_even_a_gallery_of_one():
-    assert default_calibration().scores(0.62) < 5  # kHeld in cpp/matching/support.cpp
+    assert default_calibration().scores(0.6) < 5  # kHeld in cpp/matching/support.cpp
 
 
 def test_too_little_or_unmatched_data_is_refused(templates):

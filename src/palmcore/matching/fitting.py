@@ -20,7 +20,7 @@ LEAST_BEYOND = 10
 LEAST_PAIRS = 300
 SCORE_STEP = 0.25
 # The extrapolated tail falls this much more slowly than the measured one.
-TAIL_MARGIN = 1.25
+TAIL_MARGIN = 1.5
 _TAIL_PAIRS = 100
 _LAST_KNOT = 10
 
@@ -50,15 +50,18 @@ def impostor_similarities(
 def fit_calibration(
     groups: Sequence[NDArray[np.float32]], tail_at_least: Calibration | None = None
 ) -> Calibration:
-    """Keep the promise on each group of impostor similarities, such as one a database."""
+    """Keep the promise on each group of impostor similarities, such as one a database.
+
+    The largest group reaches furthest into the tail, so it gives the slope for all of them.
+    """
     if (fewest := min(map(len, groups))) < LEAST_PAIRS:
         raise InputError(
             f"a calibration needs at least {LEAST_PAIRS} pairs of different palms, not {fewest}"
         )
     measured = max(_last_measured_step(len(group)) for group in groups) * SCORE_STEP
     scores = np.arange(0, _LAST_KNOT + SCORE_STEP, SCORE_STEP)
-    needed = np.max([_needed_similarities(np.sort(group), scores) for group in groups], axis=0)
-    decade = (needed[-1] - needed[-2]) / SCORE_STEP
+    decade = _tail_decade(max(groups, key=len))
+    needed = np.max([_needed_similarities(group, scores, decade) for group in groups], axis=0)
     if tail_at_least is not None:
         known = np.array([tail_at_least.similarity_at(score) for score in scores])
         needed = np.where(scores > measured, np.maximum(needed, known), needed)
@@ -79,16 +82,19 @@ def _last_measured_step(pairs: int) -> int:
     return math.floor(math.log10(pairs / (MARGIN * LEAST_BEYOND)) / SCORE_STEP)
 
 
+def _tail_decade(impostors: NDArray[np.float32]) -> float:
+    """Return the similarity that a tenfold fall of the rate takes, from the highest impostors."""
+    tail = np.sort(impostors)[-min(_TAIL_PAIRS, len(impostors) // 10) :].astype(float)
+    return max(TAIL_MARGIN * math.log(10) * float(np.mean(tail - tail[0])), 1e-3)
+
+
 def _needed_similarities(
-    ordered: NDArray[np.float32], scores: NDArray[np.float64]
+    impostors: NDArray[np.float32], scores: NDArray[np.float64], decade: float
 ) -> NDArray[np.float64]:
     """Take quantiles as far as they are measured, and an exponential tail from there."""
-    last = _last_measured_step(len(ordered)) * SCORE_STEP
-    # The margin grows in over the first unit of score, where every pair has a score of 0.
-    within = np.minimum(scores, last)
+    within = np.minimum(scores, _last_measured_step(len(impostors)) * SCORE_STEP)
+    # The margin grows in over the first unit, since every pair has a score of 0 or more.
     rates = 10**-within / MARGIN ** np.minimum(within, 1)
-    quantiles = ordered[np.minimum(len(ordered) * (1 - rates), len(ordered) - 1).astype(int)]
-    tail = ordered[-min(_TAIL_PAIRS, len(ordered) // 10) :].astype(float)
-    decade = max(TAIL_MARGIN * math.log(10) * float(np.mean(tail - tail[0])), 1e-3)
+    quantiles = np.quantile(impostors, 1 - rates, method="higher")
     needed: NDArray[np.float64] = quantiles + decade * (scores - within)
     return needed
