@@ -138,6 +138,14 @@ def test_a_removal_that_would_miss_a_template_is_refused(staff, path):
         staff.remove("ana")
 
 
+def test_an_index_that_repeats_a_slot_is_damage(staff, path, monkeypatch):
+    monkeypatch.setattr(index, "FULL_SCAN_LIMIT", 1)
+    # In the index's record for slot 1, one bit turns SQLite's type "one" into "zero".
+    path.write_bytes(path.read_bytes().replace(b"\x03\x13\x09ana", b"\x03\x13\x08ana"))
+    with pc.Gallery(path) as gallery, pytest.raises(pc.FormatError, match="lost templates"):
+        gallery.remove("ana")
+
+
 def test_random_damage_is_refused_or_harmless(tmp_path):
     fuzzer = Fuzzer(tmp_path)
     assert len({fuzzer.run(seed) for seed in range(300)}) == 3

@@ -122,8 +122,8 @@ class Tables:
         return state
 
     def slots_of(self, name: str) -> list[int]:
-        slots = sorted(slot for slot, _ in self._named("WHERE name = ?", name))
-        # A damaged index can skip rows unnoticed, and a removal would then leave them behind.
+        slots = sorted({slot for slot, _ in self._named("WHERE name = ?", name)})
+        # A damaged index can skip or repeat rows, and a removal would then leave some behind.
         self._require(len(slots) == self._count_of(name), "a name has lost templates")
         return slots
 
