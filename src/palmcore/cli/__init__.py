@@ -1,20 +1,23 @@
-"""The `palmcore` command: parsing and printing only."""
+"""The `palmcore` command: parsing and printing only.
+
+It is built on Click because Typer's start-up alone takes longer than importing NumPy.
+"""
 
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-import typer
+import click
 
-from palmcore.cli.output import EXIT_ERROR, message
+from palmcore.cli.output import EXIT_ERROR, EXIT_INTERRUPTED, message
 from palmcore.errors import PalmcoreError
 
-# Each command is `<name>_command` in its module. Only the one asked for is imported.
+# Each command is `<name>_command` in its module, and returns its exit status if that may not be 0.
 COMMANDS = {
     "demo": "demo",
     "roi": "roi",
     "compare": "compare",
-    "enroll": "gallery",
+    "enroll": "enroll",
     "verify": "gallery",
     "identify": "gallery",
     "list": "gallery",
@@ -26,32 +29,43 @@ COMMANDS = {
 }
 
 
-def _overview() -> None:
+class _LazyGroup(click.Group):
+    """Imports only the command that was asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"{__name__}.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+
+@click.group(
+    cls=_LazyGroup,
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "show_default": True,
+        "max_content_width": 100,
+    },
+)
+def _palmcore() -> None:
     """Palmprint recognition. Exit status: 0 success or a match, 1 no match, 2 any error."""
 
 
-def _build_app(arguments: Sequence[str]) -> typer.Typer:
-    app = typer.Typer(
-        callback=_overview,
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-    )
-    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
-        module = import_module(f"{__name__}.{COMMANDS[name]}")
-        app.command(name)(getattr(module, f"{name}_command"))
-    return app
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run one command and exit."""
-    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    """Run one command and exit. No failure may exit with 1, which callers read as "no match"."""
+    status = EXIT_ERROR
     try:
-        _build_app(arguments)(arguments, prog_name="palmcore")
+        status = _palmcore.main(arguments, prog_name="palmcore", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+    except click.Abort:
+        status = EXIT_INTERRUPTED
     except (PalmcoreError, OSError, MemoryError) as error:
         message(f"error: {str(error) or 'out of memory'}")
-        sys.exit(EXIT_ERROR)
     except Exception:
-        # Python's own status for a crash is 1, which callers would read as "no match".
         sys.excepthook(*sys.exc_info())
-        sys.exit(EXIT_ERROR)
+    sys.exit(status)

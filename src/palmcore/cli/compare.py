@@ -2,25 +2,30 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from palmcore.cli.output import EXIT_NO_MATCH, CroppedFlag, JsonFlag, print_json, result
+from palmcore.cli.options import (
+    PATH,
+    cropped_flag,
+    fmr_option,
+    json_flag,
+)
+from palmcore.cli.output import EXIT_NO_MATCH, print_json, result
 from palmcore.errors import InputError
 
 
+@click.command("compare")
+@click.argument("a", type=PATH)
+@click.argument("b", type=PATH)
+@fmr_option
+@cropped_flag
+@click.option("--explain", type=PATH, help="Draw the crops, their alignment and where they agree.")
+@json_flag
 def compare_command(
-    a: Annotated[Path, typer.Argument(help="An image of a hand.")],
-    b: Annotated[Path, typer.Argument(help="Another.")],
-    fmr: Annotated[float, typer.Option(help="The false match rate to allow, a fraction.")] = 1e-6,
-    cropped: CroppedFlag = False,
-    explain: Annotated[
-        Path | None, typer.Option(help="Draw the crops, their alignment and where they agree.")
-    ] = None,
-    as_json: JsonFlag = False,
-) -> None:
-    """Decide whether two images show the same palm."""
+    a: Path, b: Path, fmr: float, cropped: bool, explain: Path | None, as_json: bool
+) -> int:
+    """Decide whether the images A and B show the same palm."""
     from palmcore.matching import verify
     from palmcore.matching.encoding import crop_and_encode
 
@@ -43,4 +48,4 @@ def compare_command(
         print_json(asdict(decision))
     else:
         result(summary)
-    raise typer.Exit(0 if decision else EXIT_NO_MATCH)
+    return 0 if decision else EXIT_NO_MATCH

@@ -5,11 +5,15 @@ import textwrap
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from palmcore.cli.output import JsonFlag, print_json, result
+from palmcore.cli.options import (
+    PATH,
+    json_flag,
+)
+from palmcore.cli.output import print_json, result
 from palmcore.errors import CaptureError, InputError
 
 if TYPE_CHECKING:
@@ -28,13 +32,12 @@ VISITS: tuple[tuple[str, str, dict[str, Any]], ...] = (
 )
 
 
-def demo_command(
-    save: Annotated[
-        Path | None,
-        typer.Option(metavar="FOLDER", help="Keep the pictures and the gallery in a new folder."),
-    ] = None,
-    as_json: JsonFlag = False,
-) -> None:
+@click.command("demo")
+@click.option(
+    "--save", metavar="FOLDER", type=PATH, help="Keep the pictures and the gallery in a new folder."
+)
+@json_flag
+def demo_command(save: Path | None, as_json: bool) -> None:
     """Enrol, identify and refuse some synthetic hands. Needs no download."""
     import numpy as np
     from PIL import Image

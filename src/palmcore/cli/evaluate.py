@@ -1,12 +1,15 @@
 """`palmcore evaluate`."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from palmcore.cli.output import JsonFlag, message, print_json, print_table, progress_bars, result
+from palmcore.cli.options import (
+    PATH,
+    json_flag,
+)
+from palmcore.cli.output import message, print_json, print_table, progress_bars, result
 from palmcore.errors import InputError
 
 if TYPE_CHECKING:
@@ -14,63 +17,58 @@ if TYPE_CHECKING:
     from palmcore.evaluation import Evaluation, Protocol
 
 FAILURES_SHOWN = 5
+PROTOCOLS = ("session", "first-k", "random-k", "all-pairs", "open-set")
 
 
-class ProtocolName(StrEnum):
-    SESSION = "session"
-    FIRST_K = "first-k"
-    RANDOM_K = "random-k"
-    ALL_PAIRS = "all-pairs"
-    OPEN_SET = "open-set"
-
-
-def _option(panel: str, text: str, *names: str, **settings: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel=panel, show_default=False, **settings)
-
-
+@click.command("evaluate")
+@click.argument("paths", metavar="DIR", nargs=-1, required=True, type=PATH)
+@click.option(
+    "--method",
+    multiple=True,
+    help="matcher (the default) or a recipe such as dwt-kpca-wed. Repeatable.",
+)
+@click.option("--n-components", type=int, help="Each recipe's feature length.")
+@click.option(
+    "--geometry", help="The crop: palm or scanner. By default scanner for recipes on PolyU."
+)
+@click.option(
+    "--protocol",
+    type=click.Choice(PROTOCOLS),
+    help="By default session where sessions are known, and else all-pairs.",
+)
+@click.option("--k", "-k", type=int, help="Images enrolled a palm.")
+@click.option("--repeats", type=int, help="Draws of random-k (10) or open-set (1).")
+@click.option("--strangers", type=float, help="The share of palms that open-set leaves out (0.5).")
+@click.option("--seed", default=0, help="Seeds the draws and the intervals.")
+@click.option("--cropped/--whole-hands", default=None, help="What the images are, if misjudged.")
+@click.option("--part", help="A band or version, such as NIR.")
+@click.option("--merge", metavar="A=B", multiple=True, help="Labels that are one palm. Repeatable.")
+@click.option("--results", type=PATH, help="Save the figures: .json or .csv.")
+@click.option("--scores", type=PATH, help="Save the scores: .csv, .json or .npz.")
+@click.option("--report", type=PATH, help="Save a self-contained .html page.")
+@json_flag
 def evaluate_command(
-    paths: Annotated[
-        list[Path],
-        typer.Argument(metavar="DIR", help="A folder, a manifest, or a list for each session."),
-    ],
-    method: Annotated[
-        list[str] | None,
-        _option("Methods", "matcher (the default) or a recipe such as dwt-kpca-wed. Repeatable."),
-    ] = None,
-    n_components: Annotated[int | None, _option("Methods", "Each recipe's feature length.")] = None,
-    geometry: Annotated[
-        str | None,
-        _option("Methods", "The crop: palm or scanner. By default scanner for recipes on PolyU."),
-    ] = None,
-    protocol: Annotated[
-        ProtocolName | None,
-        _option("Protocol", "By default session where sessions are known, and else all-pairs."),
-    ] = None,
-    k: Annotated[int | None, _option("Protocol", "Images enrolled a palm.", "--k", "-k")] = None,
-    repeats: Annotated[
-        int | None, _option("Protocol", "Draws of random-k (10) or open-set (1).")
-    ] = None,
-    strangers: Annotated[
-        float | None, _option("Protocol", "The share of palms that open-set leaves out (0.5).")
-    ] = None,
-    seed: Annotated[int, _option("Protocol", "Seeds the draws and the intervals (0).")] = 0,
-    cropped: Annotated[
-        bool | None,
-        _option("Dataset", "What the images are, if misjudged.", "--cropped/--whole-hands"),
-    ] = None,
-    part: Annotated[str | None, _option("Dataset", "A band or version, such as NIR.")] = None,
-    merge: Annotated[
-        list[str] | None,
-        _option("Dataset", "Labels that are one palm. Repeatable.", metavar="A=B"),
-    ] = None,
-    results: Annotated[Path | None, _option("Output", "Save the figures: .json or .csv.")] = None,
-    scores: Annotated[
-        Path | None, _option("Output", "Save the scores: .csv, .json or .npz.")
-    ] = None,
-    report: Annotated[Path | None, _option("Output", "Save a self-contained .html page.")] = None,
-    as_json: JsonFlag = False,
+    paths: tuple[Path, ...],
+    method: tuple[str, ...],
+    n_components: int | None,
+    geometry: str | None,
+    protocol: str | None,
+    k: int | None,
+    repeats: int | None,
+    strangers: float | None,
+    seed: int,
+    cropped: bool | None,
+    part: str | None,
+    merge: tuple[str, ...],
+    results: Path | None,
+    scores: Path | None,
+    report: Path | None,
+    as_json: bool,
 ) -> None:
-    """Measure the accuracy of the matcher or of recipes on labelled images."""
+    """Measure the accuracy of the matcher or of recipes on labelled images.
+
+    DIR is a folder, a manifest, or a list file for each capture session.
+    """
     from palmcore.datasets import load_dataset
     from palmcore.evaluation import Evaluation, evaluate, exports
 
@@ -87,7 +85,7 @@ def evaluate_command(
     if len({*files} - {path.resolve() for path in paths}) < len(files):
         raise InputError("each output needs a file of its own, apart from the manifest")
     dataset = load_dataset(*paths, cropped=cropped, part=part)
-    dataset = dataset.merge(group.split("=") for group in merge or [])
+    dataset = dataset.merge(group.split("=") for group in merge)
     message(f"Found {dataset}")
     for note in dataset.notes:
         message(f"note: {note}")

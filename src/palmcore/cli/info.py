@@ -2,10 +2,17 @@
 
 import platform
 
-from palmcore.cli.output import JsonFlag, print_json, result
+import click
+
+from palmcore.cli.options import (
+    json_flag,
+)
+from palmcore.cli.output import print_json, result
 
 
-def info_command(as_json: JsonFlag = False) -> None:
+@click.command("info")
+@json_flag
+def info_command(as_json: bool) -> None:
     """Show the version, the instruction set and the number of threads in use."""
     from importlib.metadata import version
 

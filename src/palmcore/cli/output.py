@@ -4,24 +4,22 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from palmcore.progress import Progress
 
 EXIT_NO_MATCH = 1
 EXIT_ERROR = 2
-
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-CroppedFlag = Annotated[
-    bool, typer.Option("--cropped", help="The images are palm crops, not whole hands.")
-]
+EXIT_INTERRUPTED = 130
 
 
 def printable(text: object) -> str:
     """Escape control characters, so that a name cannot steer the terminal or forge a line."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def result(line: str = "") -> None:

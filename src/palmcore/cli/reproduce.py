@@ -1,28 +1,33 @@
 """`palmcore reproduce`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from palmcore.cli.output import JsonFlag, message, print_json, print_table, progress_bars, result
+from palmcore.cli.options import (
+    PATH,
+    json_flag,
+)
+from palmcore.cli.output import message, print_json, print_table, progress_bars, result
 
 if TYPE_CHECKING:
     from palmcore.evaluation.papers import Cell
 
 
-def reproduce_command(
-    folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="The PolyU-I or PolyU-II database.")
-    ],
-    figures: Annotated[Path, typer.Option(help="The folder for the figures.")] = Path("figures"),
-    repeats: Annotated[
-        int, typer.Option(min=1, help="Random draws for each cell of Table 2.")
-    ] = 10,
-    seed: Annotated[int, typer.Option(min=0, help="The seed of those draws.")] = 0,
-    as_json: JsonFlag = False,
-) -> None:
-    """Print both papers' tables, with the published figures beside ours, and draw their figures."""
+@click.command("reproduce")
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.option("--figures", default="figures", type=PATH, help="The folder for the figures.")
+@click.option(
+    "--repeats", default=10, type=click.IntRange(1), help="Random draws for each cell of Table 2."
+)
+@click.option("--seed", default=0, type=click.IntRange(0), help="The seed of those draws.")
+@json_flag
+def reproduce_command(folder: Path, figures: Path, repeats: int, seed: int, as_json: bool) -> None:
+    """Print both papers' tables beside ours, and draw their figures.
+
+    DIR is the PolyU-I or PolyU-II database.
+    """
     from palmcore.datasets import load_dataset
     from palmcore.evaluation.papers import reproduce, save_figures
 

@@ -1,23 +1,27 @@
 """`palmcore roi`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from palmcore.cli.output import EXIT_ERROR, JsonFlag, message, print_json, progress_bars, result
+from palmcore.cli.options import (
+    PATH,
+    json_flag,
+)
+from palmcore.cli.output import EXIT_ERROR, message, print_json, progress_bars, result
 from palmcore.errors import CaptureError, PalmcoreError
 
 
+@click.command("roi")
+@click.argument("paths", metavar="FILES_OR_DIR...", nargs=-1, required=True, type=PATH)
+@click.option("--out", "-o", required=True, type=PATH, help="The folder for the crops.")
+@click.option("--geometry", default="palm", help="palm, or scanner for the papers' crop.")
+@click.option("--overlay", is_flag=True, help="Also draw the outline, finger gaps and square.")
+@json_flag
 def roi_command(
-    paths: Annotated[list[Path], typer.Argument(help="Images of whole hands, or folders of them.")],
-    out: Annotated[Path, typer.Option("--out", "-o", help="The folder for the crops.")],
-    geometry: Annotated[str, typer.Option(help="palm, or scanner for the papers' crop.")] = "palm",
-    overlay: Annotated[
-        bool, typer.Option("--overlay", help="Also draw the outline, finger gaps and square.")
-    ] = False,
-    as_json: JsonFlag = False,
-) -> None:
+    paths: tuple[Path, ...], out: Path, geometry: str, overlay: bool, as_json: bool
+) -> int:
     """Crop the palm out of each image. Failures are listed and the rest carry on."""
     from palmcore.ops.runtime import map_in_threads
     from palmcore.roi.files import crop_file, plan_crops
@@ -46,4 +50,4 @@ def roi_command(
         print_json({"geometry": rule.name, "cropped": cropped, "failed": failed})
     else:
         result(f"cropped {len(cropped)} of {len(plan)} images into {out}")
-    raise typer.Exit(EXIT_ERROR if failed else 0)
+    return EXIT_ERROR if failed else 0

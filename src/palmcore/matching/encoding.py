@@ -26,14 +26,17 @@ def encode(image: "Roi | ImageSource", *, cropped: bool = False) -> Template:
 
 
 def crop_and_encode(image: "Roi | ImageSource", cropped: bool) -> tuple[Roi, Template]:
-    if isinstance(image, Roi):
-        roi = image
-    else:
-        roi = roi_from_crop(image) if cropped else extract_roi(image)
-    code, quality = encode_crop(roi.image, roi.mask)
-    if reason := refusal_reason(quality):
-        name = f"{os.fsdecode(image)}: " if isinstance(image, (str, os.PathLike)) else ""
-        raise CaptureError(reason, name + MESSAGES[reason])
+    try:
+        roi = (
+            image if isinstance(image, Roi) else (roi_from_crop if cropped else extract_roi)(image)
+        )
+        code, quality = encode_crop(roi.image, roi.mask)
+        if reason := refusal_reason(quality):
+            raise CaptureError(reason, MESSAGES[reason])
+    except CaptureError as error:
+        if isinstance(image, (str, os.PathLike)):
+            raise CaptureError(error.reason, f"{os.fsdecode(image)}: {error}") from None
+        raise
     return roi, Template(code, roi.geometry)
 
 

@@ -1,0 +1,45 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from palmcore.errors import InputError
+
+CONNECT_SECONDS = 10
+
+# The library checks paths itself, so that a batch can carry on past one that it cannot read.
+PATH = click.Path(readable=False, path_type=Path)
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+cropped_flag = click.option(
+    "--cropped", is_flag=True, help="The images are palm crops, not whole hands."
+)
+fmr_option = click.option(
+    "--fmr", default=1e-6, help="The chance that a stranger passes, a fraction."
+)
+gallery_argument = click.argument("path", metavar="GALLERY", type=PATH)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Share the work among this Dask scheduler's workers."
+)
+
+
+@contextmanager
+def cluster_client(address: str | None) -> Iterator[Any]:
+    """Connect to the scheduler that --scheduler names, if any."""
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'palmcore[dask]'") from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
+    with client:
+        yield client
