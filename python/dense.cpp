@@ -56,7 +56,9 @@ template <class T>
 std::vector<T> weights_from(const py::array& scale, size_t features) {
   require(scale.ndim() == 1 && size_t(scale.size()) == features, "scale has the wrong length");
   return inverse_scale(typed(scale, [&](const auto& in) {
-    return Source<T>::of(MatrixView{in.data(), 1, features, 0, element_stride(in, 0)});
+    auto row = contiguous_view(in.data(), 1, features);
+    row.col_stride = element_stride(in, 0);
+    return Source<T>::of(row);
   }));
 }
 

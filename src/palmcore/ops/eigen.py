@@ -1,6 +1,9 @@
 """The largest eigenvalues of a symmetric matrix."""
 
-from collections.abc import Callable
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -19,6 +22,8 @@ from palmcore.ops.runtime import get_threads
 _TOLERANCE = {4: 1e-3, 8: 1e-7}
 # Below this size BLAS gains less from its threads than ours lose while those spin afterwards.
 _THREADED_SIZE = 1500
+# A lock for each process, because a forked child may inherit one that is held.
+_turns: dict[int, threading.Lock] = {}
 
 
 class Eigenpairs(NamedTuple):
@@ -85,7 +90,7 @@ def _iterate(
     lanczos = Lanczos(multiply, order, dtype)
     while size <= most:
         fits_in_memory(2 * size * order * dtype.itemsize, f"finding {count:,} eigenvectors")
-        with _blas_pools().limit(limits=1):
+        with _blas_threads(1):
             lanczos.grow(size)
         values, weights = _decompose(lanczos.projection(), count)
         noise = np.finfo(dtype).eps * lanczos.norm
@@ -114,10 +119,17 @@ def _decompose(matrix: Array, count: int) -> tuple[Array, Array]:
     exponent = np.frexp(largest)[1]
     scaled = np.ldexp(matrix, -exponent, dtype=dtype, order="C")
     routines = _blas.FLOAT64 if dtype.itemsize == 8 else _blas.FLOAT32
-    with _blas_pools().limit(limits=get_threads() if size >= _THREADED_SIZE else 1):
+    with _blas_threads(get_threads() if size >= _THREADED_SIZE else 1):
         values, vectors = core_for(dtype).largest_eigenpairs(routines, scaled, count)
     with np.errstate(over="raise"):
         return np.ldexp(values, exponent), vectors
+
+
+@contextmanager
+def _blas_threads(count: int) -> Iterator[None]:
+    """Limit BLAS's threads. The setting is the whole process's, so callers take turns."""
+    with _turns.setdefault(os.getpid(), threading.Lock()), _blas_pools().limit(limits=count):
+        yield
 
 
 @cache
