@@ -7,7 +7,9 @@ tools=$work/tools/bin
 
 unset PYTHONPATH PALMCORE_ISA PALMCORE_THREADS
 export PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_QUIET=1
+# Every build lies equally deep in its sources, so ccache sees the same relative paths in each.
 export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root
+export SKBUILD_BUILD_DIR=build/ci/${0##*/}-objects
 
 step() { printf '\n== %s (%d s)\n' "$*" "$SECONDS"; }
 
@@ -41,6 +43,7 @@ leave_checkout() {
   outside=$(mktemp -d)
   trap 'rm -rf "$outside"' EXIT
   cd "$outside"
+  export TMPDIR=$outside CCACHE_BASEDIR=$outside
 }
 
 # run_main_job NAME PIP ARGUMENTS: installs into the new environment NAME and runs the demo there.
