@@ -106,8 +106,6 @@ def _iterate(
 
 
 def _decompose(matrix: Array, count: int) -> tuple[Array, Array]:
-    from palmcore import _blas
-
     dtype, size = float_type(matrix), len(matrix)
     what = f"a full decomposition of a {size:,} x {size:,} matrix"
     fits_in_memory((4 * size + count) * size * dtype.itemsize, what)
@@ -118,8 +116,11 @@ def _decompose(matrix: Array, count: int) -> tuple[Array, Array]:
         raise FloatingPointError
     exponent = np.frexp(largest)[1]
     scaled = np.ldexp(matrix, -exponent, dtype=dtype, order="C")
-    routines = _blas.FLOAT64 if dtype.itemsize == 8 else _blas.FLOAT32
     with _blas_threads(get_threads() if size >= _THREADED_SIZE else 1):
+        # Only now that scipy.linalg has loaded: racing another thread to it can deadlock.
+        from palmcore import _blas
+
+        routines = _blas.FLOAT64 if dtype.itemsize == 8 else _blas.FLOAT32
         values, vectors = core_for(dtype).largest_eigenpairs(routines, scaled, count)
     with np.errstate(over="raise"):
         return np.ldexp(values, exponent), vectors
