@@ -1,16 +1,26 @@
+#include <cstdlib>
+
 #include "binding.hpp"
 #include "sparse/pursuit.hpp"
 
 namespace palmcore::python {
 namespace {
 
+// These come untouched from the system, and most of them stay so. numpy.zeros would release the
+// GIL, which a binding may do only in without_gil: a daemon thread could end there.
+template <class T>
+Contiguous<T> zeros(std::size_t rows, std::size_t cols) {
+  void* data = std::calloc(rows + !rows, (cols + !cols) * sizeof(T));
+  if (!data) throw std::bad_alloc();
+  const py::capsule owner(data, [](void* memory) { std::free(memory); });
+  return Contiguous<T>({py::ssize_t(rows), py::ssize_t(cols)}, static_cast<T*>(data), owner);
+}
+
 template <class T>
 py::tuple solve(Strided<T> atoms, Strided<T> signals, bool constrained, double level,
                 double tolerance) {
   const auto dictionary = matrix_view(atoms), targets = matrix_view(signals);
-  // NumPy's zeros come untouched from the system, and most of them stay so.
-  Contiguous<T> coefficients = py::module_::import("numpy").attr("zeros")(
-      py::make_tuple(targets.rows, dictionary.rows), py::dtype::of<T>());
+  Contiguous<T> coefficients = zeros<T>(targets.rows, dictionary.rows);
   const auto count = py::ssize_t(targets.rows);
   Contiguous<double> gaps(count), residual_norms(count);
   Contiguous<std::uint8_t> statuses(count);
