@@ -127,7 +127,7 @@ void warp_mask(const ImageView& region, Square square, int size, bool* out) {
   const Samples samples = sample(region, points);
   const ImageView frame = region;
   for (std::size_t i = 0; i < points.size(); ++i) {
-    out[i] = frame.covers(points[i]) & (samples.values[i] > 127);
+    out[i] = int(frame.covers(points[i])) & (samples.values[i] > 127);
   }
 }
 

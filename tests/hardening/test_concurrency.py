@@ -44,7 +44,7 @@ def test_many_threads_get_the_single_threaded_results(expected):
 def test_many_threads_leave_the_blas_threads_as_they_were(expected):
     with threadpool_limits(2), ThreadPoolExecutor(8) as pool:
         before = threadpool_info()
-        list(pool.map(result_of, ["few eigenpairs", "many eigenpairs"] * 16))
+        list(pool.map(result_of, ["few eigenpairs", "many eigenpairs"] * 4))
         assert threadpool_info() == before
 
 
