@@ -95,6 +95,8 @@ def test_deep_files_equal_their_8_bit_twin(bits):
     ],
 )
 def test_colour_modes_and_formats(tmp_path, mode, form):
+    if mode == "YCbCr":
+        pytest.importorskip("PIL", "13")  # Earlier ones cannot read the file that they write.
     if form == "HEIF":
         pytest.importorskip("pillow_heif").register_heif_opener()
     image = Image.fromarray(COLOUR).convert(mode, palette=Image.Palette.ADAPTIVE)

@@ -21,7 +21,7 @@ def test_a_picture_depends_on_its_palm_capture_and_seed_alone(draw, shape):
 def test_captures_of_one_palm_share_lines_and_other_palms_do_not():
     def lines(capture):
         crops = np.array([synthetic_crop(palm, capture) for palm in range(12)], float)
-        return ndimage.gaussian_laplace(crops, 3, axes=(1, 2)).reshape(12, -1)
+        return [ndimage.gaussian_laplace(crop, 3).ravel() for crop in crops]
 
     alike = np.corrcoef(lines(0), lines(1))[:12, 12:]
     assert alike.diagonal().min() > 0.4

@@ -28,9 +28,9 @@ def test_the_separable_transform_matches_numpy(isa, data, shape, dtype, standard
     pixels = standardized(images) if standardize else images.astype(float)
     result = separable_transform(images, left, right, standardize=standardize)
     assert result.dtype == np.result_type(dtype, np.float32)
-    assert_close(
-        result, left @ pixels @ right.T, 512, (abs(left) @ abs(pixels) @ abs(right.T)).max()
-    )
+    # The mean's rounding, here and in the formula, falls also on pixels that standardise to zero.
+    reach = np.maximum(abs(pixels), 1) if standardize else abs(pixels)
+    assert_close(result, left @ pixels @ right.T, 512, (abs(left) @ reach @ abs(right.T)).max())
 
 
 @pytest.mark.parametrize("shape", [(128, 128), (150, 150), (67, 41)])
