@@ -17,6 +17,9 @@ def main(files):
     rows = [each["extra_info"] for run in runs for each in run]
     rows = [row for row in rows if (row.get("target") or 0) > 1]
     works = list(dict.fromkeys(row["work"] for row in rows))
+    # Where work was raced more than once, the closest race counts.
+    by_ratio = sorted(rows, key=lambda row: -row["ratio"])
+    rows = list({(row["work"], row["threads"]): row for row in by_ratio}.values())
     figure = Figure(figsize=(9, 1.2 + 0.27 * len(works)), layout="constrained")
     axes = figure.subplots()
     for threads, colour in THREAD_COLOURS.items():

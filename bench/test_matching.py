@@ -87,9 +87,25 @@ def test_orientation_map(race, threads, data_dir, name):
     )
 
 
-def filter_with_opencv(crop):
-    """The six fine filters alone, with no coarse grid, masks or quality gate."""
-    return [cv2.filter2D(crop, cv2.CV_32F, kernel) for kernel in FINE_BANK]
+def opencv_filtering(crops, threads=1):
+    """The six fine filters alone, with no coarse grid, masks or quality gate.
+
+    OpenCV picks its method by the pixels' type and the kernel's size, so each is tried.
+    """
+
+    def peer(dtype, bank):
+        def apply(crop):
+            pixels = crop.astype(dtype, copy=False)
+            return [cv2.filter2D(pixels, cv2.CV_32F, kernel) for kernel in bank]
+
+        return lambda: spread(apply, crops, threads)
+
+    banks = FINE_BANK, np.pad(FINE_BANK, [(0, 0), (3, 3), (3, 3)])
+    return {
+        f"cv2.filter2D ({dtype}, {bank.shape[1]} taps)": peer(dtype, bank)
+        for dtype in ("uint8", "float32")
+        for bank in banks
+    }
 
 
 def test_encode_batch(race, threads, data_dir):
@@ -97,7 +113,7 @@ def test_encode_batch(race, threads, data_dir):
     race(
         "encode_batch of crops",
         lambda: pc.encode_batch(crops, cropped=True),
-        {"cv2.filter2D": lambda: spread(filter_with_opencv, crops, threads)},
+        opencv_filtering(crops, threads),
         target=1,
         items=len(crops),
     )
@@ -109,7 +125,7 @@ def test_encode_one(race, data_dir):
     race(
         "encode of a crop",
         lambda: [pc.encode(crop, cropped=True) for crop in crops],
-        {"cv2.filter2D": lambda: spread(filter_with_opencv, crops, 1)},
+        opencv_filtering(crops),
         target=10,
         items=len(crops),
     )
@@ -156,8 +172,8 @@ def test_compare_all(race, threads, sessions, sweep, rows, columns):
 def test_compare_stored(race, data_dir, sessions):
     stored, crops = [session[0].to_bytes() for session in sessions], tongji(data_dir).images[:2]
     race(
-        "compare of two stored templates",
+        "compare of two stored templates, beside filtering two crops",
         lambda: pc.compare(*map(pc.Template.from_bytes, stored)),
-        {"cv2.filter2D on two crops": lambda: spread(filter_with_opencv, crops, 1)},
+        opencv_filtering(crops),
         target=1,
     )
