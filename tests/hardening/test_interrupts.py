@@ -1,6 +1,7 @@
 """Ctrl-C stops a long call within a second. Time is CPU time, which a busy machine leaves alone."""
 
 import _thread
+import gc
 import threading
 import time
 
@@ -69,6 +70,7 @@ def test_ctrl_c_stops_a_long_call_and_leaves_the_core_sound(name):
         _thread.interrupt_main()
 
     before = [result_of(name) for name in core_calls()]
+    gc.collect()  # Python drops an interrupt that lands in the finaliser of another test's garbage.
     due, returned = time.process_time() + 0.8, threading.Event()
     threading.Thread(target=press_ctrl_c).start()
     with pytest.raises(KeyboardInterrupt):
