@@ -5,6 +5,7 @@ import sys
 import pytest
 
 import palmcore as pc
+from palmcore.datasets import synthetic_crop
 from palmcore.ops.runtime import map_in_threads
 
 
@@ -33,6 +34,14 @@ def test_a_bad_variable_is_named_without_a_traceback(variable):
     assert done.returncode == 2
     assert variable in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_name_that_the_terminal_cannot_encode_is_escaped(tmp_path):
+    with pc.Gallery(path := tmp_path / "staff.palms") as gallery:
+        gallery.enroll("李", synthetic_crop(0), cropped=True)
+    code = f"from palmcore.cli import main; main(['list', {str(path)!r}])"
+    done = run_python(code, PYTHONIOENCODING="ascii")
+    assert (done.returncode, done.stdout.split()[0]) == (0, "\\u674e")
 
 
 @pytest.mark.parametrize("count", [0, -1, 10**30, 1.5, "2", True])

@@ -3,6 +3,7 @@
 It is built on Click because Typer's start-up alone takes longer than importing NumPy.
 """
 
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -57,6 +58,8 @@ def _palmcore() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit. No failure may exit with 1, which callers read as "no match"."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit its encoding.
     status = EXIT_ERROR
     try:
         status = _palmcore.main(arguments, prog_name="palmcore", standalone_mode=False) or 0
