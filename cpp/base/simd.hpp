@@ -72,6 +72,28 @@ PALMCORE_INLINE V max(V a, V b) {
   return a > b ? a : b;
 }
 
+// Each lane of `a` and `b` holds two 16-bit numbers; both products are added to the lane of `sum`.
+PALMCORE_INLINE Vec<std::int32_t> multiply_add_pairs(Vec<std::int32_t> a, Vec<std::int32_t> b,
+                                                     Vec<std::int32_t> sum) {
+#if defined(__AVX512VNNI__)
+  // With the intrinsic, GCC 12 copies every sum to another register and back, at half the speed.
+  __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  return sum;
+#elif defined(__AVX512F__)
+  return sum + Vec<std::int32_t>(_mm512_madd_epi16(__m512i(a), __m512i(b)));
+#elif defined(__AVX2__)
+  return sum + Vec<std::int32_t>(_mm256_madd_epi16(__m256i(a), __m256i(b)));
+#elif defined(__x86_64__)
+  return sum + Vec<std::int32_t>(_mm_madd_epi16(__m128i(a), __m128i(b)));
+#elif defined(__aarch64__)
+  const auto x = int16x8_t(a), y = int16x8_t(b);
+  const auto low = vmull_s16(vget_low_s16(x), vget_low_s16(y));
+  return sum + Vec<std::int32_t>(vpaddq_s32(low, vmull_high_s16(x, y)));
+#else
+  return sum + (a >> 16) * (b >> 16) + (a << 16 >> 16) * (b << 16 >> 16);
+#endif
+}
+
 // Combines all lanes with `combine`, by halving.
 template <class T, int Bytes = kVectorBytes, class Combine>
 PALMCORE_INLINE T reduce(Vec<T, Bytes> vector, Combine combine) {

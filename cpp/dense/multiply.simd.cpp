@@ -19,23 +19,7 @@ PALMCORE_INLINE V multiply_add(V a, V b, V sum) {
 }
 
 PALMCORE_INLINE Vec<Pair> multiply_add(Vec<Pair> a, Vec<Pair> b, Vec<Pair> sum) {
-#if defined(__AVX512VNNI__)
-  // With the intrinsic, GCC 12 copies every sum to another register and back.
-  __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
-  return sum;
-#elif defined(__AVX512F__)
-  return sum + Vec<Pair>(_mm512_madd_epi16(__m512i(a), __m512i(b)));
-#elif defined(__AVX2__)
-  return sum + Vec<Pair>(_mm256_madd_epi16(__m256i(a), __m256i(b)));
-#elif defined(__x86_64__)
-  return sum + Vec<Pair>(_mm_madd_epi16(__m128i(a), __m128i(b)));
-#elif defined(__aarch64__)
-  const auto x = int16x8_t(a), y = int16x8_t(b);
-  return sum +
-         Vec<Pair>(vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y)));
-#else
-  return sum + (a >> 16) * (b >> 16) + (a << 16 >> 16) * (b << 16 >> 16);
-#endif
+  return multiply_add_pairs(a, b, sum);
 }
 
 #if defined(__AVX512VNNI__)

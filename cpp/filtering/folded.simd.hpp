@@ -39,26 +39,7 @@ struct Arithmetic<std::int16_t> {
   static PALMCORE_INLINE Sum multiply_add(Sum sum, Pixels pixels, const std::int16_t* tap) {
     std::int32_t word;
     __builtin_memcpy(&word, tap, sizeof word);
-    const auto taps = Pixels(splat(word));
-#if defined(__AVX512VNNI__)
-    // GCC copies the accumulator around the intrinsic, which halves the speed.
-    __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(pixels), "v"(taps));
-    return sum;
-#elif defined(__AVX512BW__)
-    return sum + Sum(_mm512_madd_epi16(__m512i(pixels), __m512i(taps)));
-#elif defined(__AVX2__)
-    return sum + Sum(_mm256_madd_epi16(__m256i(pixels), __m256i(taps)));
-#elif defined(__SSE2__)
-    return sum + Sum(_mm_madd_epi16(__m128i(pixels), __m128i(taps)));
-#elif defined(__aarch64__)
-    const auto a = int16x8_t(pixels), b = int16x8_t(taps);
-    return sum + Sum(vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b)));
-#else
-    for (int i = 0; i < kLanes<std::int32_t>; ++i) {
-      sum[i] += pixels[2 * i] * taps[2 * i] + pixels[2 * i + 1] * taps[2 * i + 1];
-    }
-    return sum;
-#endif
+    return multiply_add_pairs(Sum(pixels), splat(word), sum);
   }
 };
 
