@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 #include "base/parallel.hpp"
 #include "matching/aligner.hpp"
@@ -31,9 +32,9 @@ Outcome align(const std::uint8_t* fixed, const std::uint8_t* moving) {
   return {std::max(forward, backward), backward > forward};
 }
 
-// Scores the pairs in which a code of `own` is the fixed one. Equal codes count if `ties`.
-template <class Store>
-void score_as_fixed(Codes own, Codes others, bool ties, Store store) {
+// Scores the pairs in which a code of `own` is the fixed one. `ties` decides for equal codes.
+template <class Ties, class Store>
+void score_as_fixed(Codes own, Codes others, Ties ties, Store store) {
   const std::size_t parts = (others.size() + kPairsATask - 1) / kPairsATask;
   const std::size_t grain = kPairsATask / std::clamp<std::size_t>(others.size(), 1, kPairsATask);
   // Parts are the outer loop, so that the moving codes stay in the cache.
@@ -42,7 +43,7 @@ void score_as_fixed(Codes own, Codes others, bool ties, Store store) {
       const std::size_t i = task % own.size(), first = task / own.size() * kPairsATask;
       bool is_fixed = false;
       for (std::size_t j = first; j < std::min(first + kPairsATask, others.size()); ++j) {
-        if (order(own[i], others[j]) >= int(ties)) continue;
+        if (order(own[i], others[j]) >= int(ties(i, j))) continue;
         if (!is_fixed) Aligner::of_this_thread().fix(own[i]);
         is_fixed = true;
         store(i, j, align(own[i], others[j]).similarity);
@@ -59,23 +60,16 @@ void similarities(Codes rows, Codes columns, float* out) {
     out[i * width + j] = value;
   };
   if (std::equal(rows.begin(), rows.end(), columns.begin(), columns.end())) {
-    // Equal codes at two places would be written by two tasks, so they get a pass of their own.
-    score_as_fixed(rows, columns, false, [=](std::size_t i, std::size_t j, float value) {
-      out[i * width + j] = out[j * width + i] = value;
-    });
-    parallel_for(width, 16, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) {
-        Aligner::of_this_thread().fix(rows[i]);
-        const float value = align(rows[i], rows[i]).similarity;
-        for (std::size_t j = 0; j < width; ++j) {
-          if (order(rows[i], rows[j]) == 0) by_row(i, j, value);
-        }
-      }
-    });
+    // The index breaks ties, so that one task writes both cells of a pair.
+    score_as_fixed(rows, columns, std::less_equal{},
+                   [=](std::size_t i, std::size_t j, float value) {
+                     out[i * width + j] = out[j * width + i] = value;
+                   });
     return;
   }
-  score_as_fixed(rows, columns, true, by_row);
-  score_as_fixed(columns, rows, false,
+  const auto always = [](std::size_t, std::size_t) { return true; };
+  score_as_fixed(rows, columns, always, by_row);
+  score_as_fixed(columns, rows, std::not_fn(always),
                  [=](std::size_t j, std::size_t i, float value) { by_row(i, j, value); });
 }
 
