@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from palmcore._core import filtering as core
 from palmcore.errors import InputError
-from palmcore.ops.checks import fits_in_memory, one_of, real_array, real_number, whole_number
+from palmcore.ops.checks import fits_in_memory, one_of, real_number, whole_number
+from palmcore.ops.precision import readable
 
 _bank = lru_cache(maxsize=8)(core.OrientationBank)
 
@@ -33,7 +34,7 @@ def orientation_map(
     the largest, which follows creases. Without `zero_mean` the filters are the paper's to the
     letter, and brightness picks the winner.
     """
-    pixels = real_array(images, "images", 2, 3)
+    pixels = readable(images, "images", 2, 3)
     if 0 in pixels.shape[-2:]:
         raise InputError(f"images must not be empty, but their shape is {pixels.shape}")
     if whole_number(size, "size", 3, 2 * core.MAX_RADIUS + 1) % 2 == 0:
@@ -47,6 +48,4 @@ def orientation_map(
         one_of(polarity, "polarity", ("bright", "dark")) == "dark",
     )
     fits_in_memory(pixels.size, "the orientation map")
-    if pixels.dtype.char not in "Bfd":
-        pixels = pixels.astype(np.float32 if pixels.itemsize <= 2 else np.float64)
     return bank.map(pixels[None])[0] if pixels.ndim == 2 else bank.map(pixels)
