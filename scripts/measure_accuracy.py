@@ -14,8 +14,9 @@ from PIL import Image
 import palmcore as pc
 from palmcore.datasets import load_dataset
 from palmcore.evaluation import ErrorRates
+from palmcore.matching.scoring import DEFAULT_FMR, threshold_for
 
-THRESHOLD = 6
+THRESHOLD = threshold_for(DEFAULT_FMR)
 PROMISES = (2, 3, 4, 5, 6)
 # Model-labelled: these two show another palm than the rest of their label.
 IITD_MISFILED = ("030_1.bmp", "030_2.bmp")

@@ -8,9 +8,10 @@ from palmcore.errors import InputError, PalmcoreError
 from palmcore.gallery.admission import strays
 from palmcore.gallery.bulk import encode_pairs
 from palmcore.gallery.errors import DifferentPalmError, EnrolmentError
-from palmcore.gallery.gallery import FMR, Gallery
+from palmcore.gallery.gallery import Gallery
 from palmcore.gallery.results import BulkLoad, Refusal
 from palmcore.matching import Template, TemplateSource
+from palmcore.matching.scoring import DEFAULT_FMR
 from palmcore.progress import Progress, no_progress
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def enroll_each(
                 if isinstance(error, DifferentPalmError):
                     odd = error.strays
                 else:  # One misfiled picture of another person should not keep the rest out.
-                    odd = strays(list(templates.values()), [], gallery.calibration, FMR)
+                    odd = strays(list(templates.values()), [], gallery.calibration, DEFAULT_FMR)
                 mismatch = InputError(f"it does not match the other pictures of {name!r}")
                 for index, position in enumerate(list(templates)):
                     if index in odd or not odd:

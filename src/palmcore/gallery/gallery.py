@@ -24,13 +24,13 @@ from palmcore.matching import (
 )
 from palmcore.matching.calibration import chosen_calibration
 from palmcore.matching.encoding import check_collection
+from palmcore.matching.scoring import DEFAULT_FMR
 from palmcore.ops.checks import rate, real_number, whole_number
 from palmcore.progress import Progress, no_progress
 
 if TYPE_CHECKING:
     from distributed import Client
 
-FMR = 1e-6
 FPIR = 1e-5
 FALSE_PAIR_RATE = 1e-3
 
@@ -165,7 +165,7 @@ class Gallery:
             new = [template for template in dict.fromkeys(given) if template not in kept]
             if not allow_duplicate:
                 self._refuse_duplicate(name, new)
-            if positions := strays(given, kept, self._index.calibration(), FMR):
+            if positions := strays(given, kept, self._index.calibration(), DEFAULT_FMR):
                 raise DifferentPalmError(name, positions, bool(kept))
             if replace:
                 self._tables.remove(name)
@@ -206,7 +206,7 @@ class Gallery:
             return self._tables.remove(name)
 
     def verify(
-        self, id: str, probe: TemplateSource, *, fmr: float = FMR, cropped: bool = False
+        self, id: str, probe: TemplateSource, *, fmr: float = DEFAULT_FMR, cropped: bool = False
     ) -> Decision:
         """Decide whether the probe is `id`. A stranger passes with a chance of at most `fmr`."""
         name, fmr = checked_name(id), rate(fmr, "fmr")

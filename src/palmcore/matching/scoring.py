@@ -12,6 +12,8 @@ from palmcore.matching.encoding import TemplateSource, as_template, check_collec
 from palmcore.ops.checks import rate
 from palmcore.ops.matching import similarities
 
+DEFAULT_FMR = 1e-6
+
 
 @dataclass(frozen=True, slots=True)
 class Decision:
@@ -61,7 +63,7 @@ def compare_all(
 def verify(
     a: TemplateSource,
     b: TemplateSource,
-    fmr: float = 1e-6,
+    fmr: float = DEFAULT_FMR,
     *,
     calibration: Calibration | None = None,
     cropped: bool = False,
