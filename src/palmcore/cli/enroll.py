@@ -14,15 +14,9 @@ from palmcore.cli.options import (
     json_flag,
     scheduler_option,
 )
-from palmcore.cli.output import (
-    EXIT_ERROR,
-    counted,
-    message,
-    print_json,
-    progress_bars,
-    result,
-)
+from palmcore.cli.output import EXIT_ERROR, message, print_json, progress_bars, result
 from palmcore.errors import InputError
+from palmcore.plurals import counted
 
 if TYPE_CHECKING:
     from palmcore.matching import Template

@@ -15,14 +15,8 @@ from palmcore.cli.options import (
     json_flag,
     scheduler_option,
 )
-from palmcore.cli.output import (
-    EXIT_NO_MATCH,
-    counted,
-    message,
-    print_json,
-    progress_bars,
-    result,
-)
+from palmcore.cli.output import EXIT_NO_MATCH, message, print_json, progress_bars, result
+from palmcore.plurals import counted
 
 if TYPE_CHECKING:
     from palmcore.gallery import Gallery, Identification

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from palmcore.errors import InputError
+from palmcore.plurals import counted
 
 
 class DatasetError(InputError):
@@ -88,7 +89,3 @@ class Dataset:
             kept, joined = merged[names[0]], {merged[name] for name in names}
             merged = {old: kept if new in joined else new for old, new in merged.items()}
         return replace(self, labels=np.array([merged[label] for label in self.labels.tolist()]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
