@@ -17,7 +17,7 @@ struct Quality {
   float repetition;  // The code's similarity to itself, 18 to 32 pixels away.
 };
 
-// `crop` and `mask` are 128 x 128 and contiguous;. Writes kCodeBytes.
+// `crop` and `mask` are 128 x 128 and contiguous. Writes kCodeBytes.
 Quality encode(const std::uint8_t* crop, const std::uint8_t* mask, std::uint8_t* bytes);
 
 }  // namespace palmcore
