@@ -63,6 +63,7 @@ def test_a_dataset_is_enrolled_but_for_its_faults(cli, path, crop, tmp_path):
         outcome = cli("enroll", path, tmp_path / "people", "--json")
         assert (outcome.status, outcome.json["enrolled"]) == (2, added)
         assert [Path(refusal["path"]) for refusal in outcome.json["refused"]] == faults
+        assert [outcome.stderr.count(str(fault)) for fault in faults] == [1] * len(faults)
     assert cli("list", path).stdout == "a  (2 templates)\nb  (2 templates)\n"
 
 

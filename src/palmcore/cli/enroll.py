@@ -14,7 +14,7 @@ from palmcore.cli.options import (
     json_flag,
     scheduler_option,
 )
-from palmcore.cli.output import EXIT_ERROR, message, print_json, progress_bars, result
+from palmcore.cli.output import EXIT_ERROR, about_file, message, print_json, progress_bars, result
 from palmcore.errors import InputError
 from palmcore.plurals import counted
 
@@ -104,7 +104,7 @@ def _enroll_dataset(
         for position, name, error in load.refused
     ]
     for refusal in refused:
-        message(f"left out {refusal['path']}: {refusal['message']}")
+        message(f"left out {about_file(refusal['path'], refusal['message'])}")
     if as_json:
         print_json({"enrolled": load.enrolled, "identities": identities, "refused": refused})
     else:

@@ -18,6 +18,11 @@ def printable(text: object) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
 
 
+def about_file(path: str, text: str) -> str:
+    """Name the file once: errors from reading it begin with its path, and others do not."""
+    return text if text.startswith(path) else f"{path}: {text}"
+
+
 def result(line: str = "") -> None:
     print(printable(line))
 

@@ -9,7 +9,7 @@ from palmcore.cli.options import (
     PATH,
     json_flag,
 )
-from palmcore.cli.output import EXIT_ERROR, message, print_json, progress_bars, result
+from palmcore.cli.output import EXIT_ERROR, about_file, message, print_json, progress_bars, result
 from palmcore.errors import CaptureError, PalmcoreError
 
 
@@ -44,8 +44,7 @@ def roi_command(
             progress("Cropping", len(cropped) + len(failed), len(plan))
 
     for failure in failed:
-        name, text = failure["image"], failure["message"]
-        message(text if text.startswith(name) else f"{name}: {text}")
+        message(about_file(failure["image"], failure["message"]))
     if as_json:
         print_json({"geometry": rule.name, "cropped": cropped, "failed": failed})
     else:
