@@ -2,6 +2,7 @@
 #include "codes.hpp"
 #include "matching/compare.hpp"
 #include "matching/encoder.hpp"
+#include "matching/mirror.hpp"
 
 namespace palmcore::python {
 namespace {
@@ -44,10 +45,17 @@ py::tuple explain_codes(const py::bytes& first, const py::bytes& second) {
                         Contiguous<std::int8_t>({kFineSide, kFineSide}, found.agreement));
 }
 
+py::bytes mirror_code(const py::bytes& code) {
+  std::uint8_t out[kCodeBytes];
+  mirror(code_pointer(code), out);
+  return {reinterpret_cast<char*>(out), sizeof out};
+}
+
 void bind(py::module_& module) {
   module.attr("CODE_BYTES") = kCodeBytes;
   module.def("encode", encode_crop, "crop"_a.noconvert(), "mask"_a.noconvert());
   module.def("similarities", compare_codes, "rows"_a, "columns"_a);
+  module.def("mirrored", mirror_code, "code"_a);
   module.def("explain", explain_codes, "first"_a, "second"_a);
 }
 

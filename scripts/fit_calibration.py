@@ -9,7 +9,7 @@ from pathlib import Path
 from databases import encode, halves, iitd
 
 from palmcore.datasets import load_dataset
-from palmcore.matching.calibration import DEFAULT_FILE
+from palmcore.matching.encoders import CURRENT
 from palmcore.matching.fitting import fit_calibration, impostor_similarities
 
 
@@ -17,10 +17,10 @@ def main(data: Path) -> None:
     groups = []
     for dataset in (load_dataset(data / "tongji-roi"), iitd(data)):
         fitted = encode(halves(dataset)[0])
-        codes = [template.code for template in fitted.templates]
-        groups.append(impostor_similarities(codes, list(fitted.labels)))
+        groups.append(impostor_similarities(fitted.templates, list(fitted.labels)))
     calibration = fit_calibration(groups)
-    target = Path(__file__).parents[1] / "src" / "palmcore" / "matching" / DEFAULT_FILE.name
+    target = Path(__file__).parents[1] / "src" / "palmcore" / "matching" / "calibrations"
+    target /= CURRENT.calibration_file.name
     target.write_bytes(calibration.to_bytes())
     print(f"wrote {calibration} to {target}")
 

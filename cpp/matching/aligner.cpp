@@ -40,7 +40,7 @@ void Aligner::fix(const std::uint8_t* bytes) {
   kernels_->fix(fixed_code_, fixed_);
 }
 
-float Aligner::similarity(const std::uint8_t* moving_bytes) {
+Similarity Aligner::similarity(const std::uint8_t* moving_bytes) {
   moving_cells_ = kernels_->unpack(moving_bytes, moving_);
   kernels_->correlate_blocks(fixed_, moving_, plain_agreement_table(), block_maps_);
   int votes[kHypotheses.size()];
@@ -52,7 +52,7 @@ float Aligner::similarity(const std::uint8_t* moving_bytes) {
 
   pose_ = next_pose(votes);
   float best = correlate(pose_, 1);
-  if (best < kPromising && most_votes < kPromisingVotes) return best * kQuickToFull;
+  if (best < kPromising && most_votes < kPromisingVotes) return {best * kQuickToFull};
 
   pose_ = refitted(trace(fine_maps_, pose_, 1));
   for (int tried = 1; tried < kMostPoses && best < kCertain; ++tried) {
@@ -63,21 +63,22 @@ float Aligner::similarity(const std::uint8_t* moving_bytes) {
     }
   }
   best = correlate(pose_, 1);
-  if (best < kWorthRefining) return best * kQuickToFull;
+  if (best < kWorthRefining) return {best * kQuickToFull};
 
   pose_ = refitted(trace(fine_maps_, pose_, 1));
   return refined_similarity();
 }
 
-float Aligner::refined_similarity() {
+Similarity Aligner::refined_similarity() {
   for (int refit = 0; refit < kMostRefits; ++refit) {
     const float so_far = correlate(pose_, 2);
     pose_ = refitted(trace(fine_maps_, pose_, 2));
     if (so_far < kPromising || so_far > 1.5f * kCertain) break;
   }
   const float found = correlate(pose_, 4);
-  return std::min(found,
-                  supported_similarity(fixed_code_, moving_, trace(fine_maps_, pose_, 4), nullptr));
+  const Similarity supported =
+      supported_similarity(fixed_code_, moving_, trace(fine_maps_, pose_, 4), nullptr);
+  return found <= supported.value ? Similarity{found} : supported;
 }
 
 float Aligner::repetition(const std::uint8_t* bytes) {

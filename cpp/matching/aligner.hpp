@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include "matching/alignment.hpp"
+#include "matching/support.hpp"
 
 namespace palmcore {
 
@@ -22,7 +22,7 @@ class Aligner {
   // These take packed codes. Any bytes are a valid code.
   void fix(const std::uint8_t* bytes);
   // About 0.4 for unrelated palms, 2 for one palm, and 5 for a code against itself.
-  float similarity(const std::uint8_t* moving_bytes);
+  Similarity similarity(const std::uint8_t* moving_bytes);
   // The best rigid similarity of a code to itself, far from no shift. It fixes that code.
   float repetition(const std::uint8_t* bytes);
 
@@ -33,7 +33,7 @@ class Aligner {
   Aligner();
 
   Pose next_pose(int* votes) const;
-  float refined_similarity();
+  Similarity refined_similarity();
   float correlate(const Pose& pose, int lattices);
   float normalised(int agreement, int lattices) const;
 

@@ -1,6 +1,7 @@
 #include "matching/compare.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <functional>
 
@@ -18,18 +19,18 @@ constexpr float kUndecided = 0.5f;
 int order(const std::uint8_t* a, const std::uint8_t* b) { return std::memcmp(a, b, kCodeBytes); }
 
 struct Outcome {
-  float similarity;
+  Similarity similarity;
   bool reversed;
 };
 
 // The thread's first aligner must already hold `fixed`.
 Outcome align(const std::uint8_t* fixed, const std::uint8_t* moving) {
-  const float forward = Aligner::of_this_thread().similarity(moving);
-  if (forward < kUndecided || forward >= kCertain) return {forward, false};
+  const Similarity forward = Aligner::of_this_thread().similarity(moving);
+  if (forward.value < kUndecided || forward.value >= kCertain) return {forward, false};
   Aligner& second = Aligner::of_this_thread(true);
   second.fix(moving);
-  const float backward = second.similarity(fixed);
-  return {std::max(forward, backward), backward > forward};
+  const Similarity backward = second.similarity(fixed);
+  return backward.value > forward.value ? Outcome{backward, true} : Outcome{forward, false};
 }
 
 // Scores the pairs in which a code of `own` is the fixed one. `ties` decides for equal codes.
@@ -46,7 +47,8 @@ void score_as_fixed(Codes own, Codes others, Ties ties, Store store) {
         if (order(own[i], others[j]) >= int(ties(i, j))) continue;
         if (!is_fixed) Aligner::of_this_thread().fix(own[i]);
         is_fixed = true;
-        store(i, j, align(own[i], others[j]).similarity);
+        const Similarity found = align(own[i], others[j]).similarity;
+        store(i, j, found.in_doubt ? NAN : found.value);
       }
     }
   });

@@ -10,7 +10,8 @@ namespace palmcore {
 
 using Codes = std::span<const std::uint8_t* const>;
 
-// Fills `out`, a row for each of `rows`. The same codes on both sides cost half.
+// Fills `out`, a row for each of `rows`. The same codes on both sides cost half. A pair in doubt
+// has no similarity, and gets NaN.
 void similarities(Codes rows, Codes columns, float* out);
 
 struct Explanation {

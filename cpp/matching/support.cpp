@@ -22,15 +22,14 @@ constexpr float kShadowInFine = 0.4f;
 constexpr float kStillFrom = 0.6f, kStillTo = 0.85f;
 constexpr float kStillCoarseHandicap = 0.38f, kStillFineHandicap = 0.55f;
 
-// Dirt on the glass or an overlay can pass those bounds. So a pair is held just under every default
-// threshold, for the next capture to decide, unless it agrees as nearly all true pairs that lie as
+// Dirt on the glass or an overlay can pass those bounds. So a pair is in doubt,
+// for the next capture to decide, unless it agrees as nearly all true pairs that lie as
 // still do: at the coarse scale, in the worst third of its small patches, and across directions.
 struct Demand {
   float still_share, coarse, patches;
 };
 constexpr Demand kDemands[] = {{0.93f, 1.25f, 1.0f}, {0.8f, 0, 0.75f}, {-INFINITY, 0, 0.15f}};
 constexpr float kLeastDirectionShare = 0.62f;
-constexpr float kHeld = 0.6f;
 
 struct Mean {
   int sum = 0, count = 0;
@@ -83,8 +82,8 @@ constexpr Signs kSigns;
 
 }  // namespace
 
-float supported_similarity(const Code& fixed, const Code& moving, const Alignment& alignment,
-                           std::int8_t* agreement) {
+Similarity supported_similarity(const Code& fixed, const Code& moving, const Alignment& alignment,
+                                std::int8_t* agreement) {
   const AgreementTable& table = agreement_table(alignment.pose);
   Mean patches[4 * kBlocks], coarse, still;
   int met_signs[kCellValues][kOrientations + 2] = {};
@@ -120,14 +119,14 @@ float supported_similarity(const Code& fixed, const Code& moving, const Alignmen
   const float supported = std::min({kCoarseGain * (coarse_part - stillness * kStillCoarseHandicap),
                                     kAreaGain * (worst_area(blocks, fine.count / 2) - fine_doubt),
                                     kDirectionGain * (directions - fine_doubt)});
-  if (supported <= kHeld) return supported;
+  if (supported <= kNeedsProof) return {supported};
 
   const Demand* demand = kDemands;
   while (still_share < demand->still_share) ++demand;
   const bool met = coarse_part >= demand->coarse &&
                    directions >= kLeastDirectionShare * fine.value() &&
                    worst_area(patches, fine.count / 3) >= demand->patches;
-  return met ? supported : kHeld;
+  return {met ? supported : kNeedsProof, !met};
 }
 
 }  // namespace palmcore

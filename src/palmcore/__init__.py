@@ -7,18 +7,21 @@ from palmcore.errors import (
     CaptureError,
     FormatError,
     ImageError,
+    IncomparableError,
     InputError,
     InputTypeError,
+    NewerReleaseError,
     NotFoundError,
     PalmcoreError,
     TooLargeError,
 )
 
 __all__ = [
-    "Calibration", "CaptureError", "Decision", "FormatError", "Gallery", "ImageError", "InputError",
-    "InputTypeError", "NotFoundError", "PalmcoreError", "Roi", "Template", "TooLargeError",
-    "calibrate", "compare", "compare_all", "datasets", "encode", "encode_batch", "evaluation",
-    "extract_roi", "get_threads", "methods", "ops", "recipe", "set_threads", "verify",
+    "Calibration", "CaptureError", "Decision", "FormatError", "Gallery", "ImageError",
+    "IncomparableError", "InputError", "InputTypeError", "NewerReleaseError", "NotFoundError",
+    "PalmcoreError", "Roi", "Template", "TooLargeError", "calibrate", "compare", "compare_all",
+    "datasets", "encode", "encode_batch", "evaluation", "extract_roi", "get_threads", "methods",
+    "ops", "recipe", "set_threads", "verify",
 ]  # fmt: skip
 
 if TYPE_CHECKING:

@@ -2,31 +2,57 @@
 
 
 class PalmcoreError(Exception):
-    """Base of every refusal."""
+    """Base of every refusal. `reason` is a stable code for programs to act on."""
+
+    reason = "failed"
 
 
 class InputError(PalmcoreError, ValueError):
     """An argument has the wrong shape or value."""
 
+    reason = "bad_argument"
+
 
 class InputTypeError(PalmcoreError, TypeError, ValueError):
     """An argument has the wrong type."""
+
+    reason = "bad_argument"
 
 
 class TooLargeError(InputError, MemoryError):
     """The input is past a stated limit, or the result would not fit in memory."""
 
+    reason = "too_large"
+
 
 class NotFoundError(PalmcoreError, FileNotFoundError):
     """A file or folder does not exist."""
+
+    reason = "unreadable"
 
 
 class ImageError(PalmcoreError, OSError, ValueError):
     """A source cannot be read as an image."""
 
+    reason = "unreadable"
+
 
 class FormatError(PalmcoreError, ValueError):
     """A stored template, calibration or gallery is damaged, foreign or from a newer release."""
+
+    reason = "bad_format"
+
+
+class NewerReleaseError(FormatError):
+    """Stored data is intact, but needs a later release of palmcore."""
+
+    reason = "newer_release"
+
+
+class IncomparableError(InputError):
+    """Two templates were cropped by rules whose crops cannot be compared."""
+
+    reason = "incomparable"
 
 
 class CaptureError(PalmcoreError, ValueError):

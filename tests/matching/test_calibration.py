@@ -46,10 +46,6 @@ def test_own_calibration_is_used_stored_and_never_bolder_than_measured():
     assert pickle.loads(pickle.dumps(calibration)) == calibration
 
 
-def test_a_pair_that_the_matcher_holds_back_misses_even_a_gallery_of_one():
-    assert default_calibration().scores(0.6) < 5  # kHeld in cpp/matching/support.cpp
-
-
 def test_too_little_or_unmatched_data_is_refused(templates):
     with pytest.raises(pc.InputError, match="300 pairs"):
         pc.calibrate(templates[0], "ab")
@@ -62,7 +58,7 @@ def test_too_little_or_unmatched_data_is_refused(templates):
     [
         {"format": "other"},
         {"version": 2},
-        {"encoder": "signs-2"},
+        {"encoder": "signs-99"},
         {"knots": []},
         {"knots": [[0, 0], [-1, 6]]},
         {"knots": [[0, 7], [1, 8]]},

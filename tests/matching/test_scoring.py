@@ -34,7 +34,9 @@ def test_every_way_of_comparing_gives_the_same_scores(isa, threads, templates):
 @given(st.lists(st.binary(min_size=1, max_size=70), min_size=2, max_size=2))
 def test_any_code_gives_a_finite_symmetric_similarity(isa, patterns):
     a, b = ((pattern * CODE_BYTES)[:CODE_BYTES] for pattern in patterns)
-    assert -8 < similarities([a], [b]).item() == similarities([b], [a]).item() < 8
+    forward, backward = similarities([a], [b]).item(), similarities([b], [a]).item()
+    in_doubt = np.isnan(forward) and np.isnan(backward)
+    assert in_doubt or -8 < forward == backward < 8
 
 
 def test_long_and_empty_lists(threads, templates):

@@ -8,6 +8,7 @@ import click
 from palmcore.cli.options import (
     PATH,
     cropped_flag,
+    finder_option,
     fmr_option,
     json_flag,
 )
@@ -20,16 +21,19 @@ from palmcore.errors import InputError
 @click.argument("b", type=PATH)
 @fmr_option
 @cropped_flag
+@finder_option
 @click.option("--explain", type=PATH, help="Draw the crops, their alignment and where they agree.")
 @json_flag
 def compare_command(
-    a: Path, b: Path, fmr: float, cropped: bool, explain: Path | None, as_json: bool
+    a: Path, b: Path, fmr: float, cropped: bool, finder: str, explain: Path | None, as_json: bool
 ) -> int:
     """Decide whether the images A and B show the same palm."""
     from palmcore.matching import verify
     from palmcore.matching.encoding import crop_and_encode
+    from palmcore.roi import Cropper
 
-    (roi_a, template_a), (roi_b, template_b) = (crop_and_encode(path, cropped) for path in (a, b))
+    crop = Cropper(cropped, finder)
+    (roi_a, template_a), (roi_b, template_b) = (crop_and_encode(path, crop) for path in (a, b))
     decision = verify(template_a, template_b, fmr)
     summary = (
         f"{'match' if decision else 'no match'}: score {decision.score:.2f}, "

@@ -1,8 +1,7 @@
 """`palmcore enroll`."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -17,9 +16,6 @@ from palmcore.cli.options import (
 from palmcore.cli.output import EXIT_ERROR, about_file, message, print_json, progress_bars, result
 from palmcore.errors import InputError
 from palmcore.plurals import counted
-
-if TYPE_CHECKING:
-    from palmcore.matching import Template
 
 
 @click.command("enroll")
@@ -51,6 +47,9 @@ def enroll_command(
     """
     from palmcore.gallery import Gallery
     from palmcore.gallery.bulk import checked_name
+    from palmcore.images import image_files
+    from palmcore.matching import as_template, encode_each
+    from palmcore.roi import Cropper
 
     options = {"replace": replace, "allow_duplicate": allow_duplicate}
     if unchecked and replace:
@@ -60,7 +59,9 @@ def enroll_command(
     if unchecked or scheduler:
         raise InputError("--unchecked and --scheduler are for a dataset, not for a name's pictures")
     checked_name(name)
-    templates = list(_encoded(images, cropped))  # First, so that a bad picture creates no gallery.
+    # First, so that a bad picture creates no gallery.
+    crop = Cropper(cropped)
+    templates = [as_template(each, crop) for each in encode_each(image_files(images), crop)]
     with Gallery(path) as gallery:
         added = gallery.enroll(name, *templates, **options)
     if as_json:
@@ -82,9 +83,9 @@ def _enroll_dataset(
     from palmcore.datasets import load_dataset
     from palmcore.gallery import Gallery
     from palmcore.gallery.checked_load import enroll_each
-    from palmcore.images import IMAGE_SUFFIXES
+    from palmcore.images import is_image
 
-    if not Path(source).exists() or Path(source).suffix.lower() in IMAGE_SUFFIXES:
+    if not Path(source).exists() or is_image(source):
         raise InputError(
             f"{source} is not a dataset: give a dataset's folder, or a name and then its pictures"
         )
@@ -111,15 +112,3 @@ def _enroll_dataset(
         result(f"{counted(load.enrolled, 'template')} added, {len(refused):,} left out")
         result(f"identities in {path}: {identities:,}")
     return EXIT_ERROR if refused else 0
-
-
-def _encoded(places: tuple[Path, ...], cropped: bool) -> Iterator["Template"]:
-    """A folder stands for the pictures in it."""
-    from palmcore.images import is_image_file
-    from palmcore.matching import encode
-
-    for place in places:
-        images = sorted(filter(is_image_file, place.iterdir())) if place.is_dir() else [place]
-        if not images:
-            raise InputError(f"{place} holds no pictures")
-        yield from (encode(image, cropped=cropped) for image in images)

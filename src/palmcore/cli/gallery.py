@@ -16,6 +16,7 @@ from palmcore.cli.options import (
     scheduler_option,
 )
 from palmcore.cli.output import EXIT_NO_MATCH, message, print_json, progress_bars, result
+from palmcore.defaults import FALSE_PAIR_RATE, FPIR
 from palmcore.plurals import counted
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def verify_command(
 @gallery_argument
 @click.argument("image", type=PATH)
 @click.option("--top", default=0, help="The number of candidates to list.")
-@click.option("--fpir", default=1e-5, help="The chance that a stranger is named, a fraction.")
+@click.option("--fpir", default=FPIR, help="The chance that a stranger is named, a fraction.")
 @exhaustive_flag
 @cropped_flag
 @json_flag
@@ -102,7 +103,9 @@ def remove_command(path: Path, name: str, as_json: bool) -> None:
 
 @click.command("duplicates")
 @gallery_argument
-@click.option("--error-rate", default=1e-3, help="The chance that the list holds any false pair.")
+@click.option(
+    "--error-rate", default=FALSE_PAIR_RATE, help="The chance that the list holds any false pair."
+)
 @exhaustive_flag
 @scheduler_option
 @json_flag

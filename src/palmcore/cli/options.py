@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from palmcore.defaults import FINDERS, FMR
 from palmcore.errors import InputError
 
 CONNECT_SECONDS = 10
@@ -18,8 +19,14 @@ json_flag = click.option("--json", "as_json", is_flag=True, help="Print the resu
 cropped_flag = click.option(
     "--cropped", is_flag=True, help="The images are palm crops, not whole hands."
 )
+finder_option = click.option(
+    "--finder",
+    type=click.Choice(FINDERS),
+    default="auto",
+    help="How the hand is found: by neural networks, by its outline, or by whichever suits.",
+)
 fmr_option = click.option(
-    "--fmr", default=1e-6, help="The chance that a stranger passes, a fraction."
+    "--fmr", default=FMR, help="The chance that a stranger passes, a fraction."
 )
 gallery_argument = click.argument("path", metavar="GALLERY", type=PATH)
 scheduler_option = click.option(

@@ -10,7 +10,7 @@ from palmcore.cli.options import (
     json_flag,
 )
 from palmcore.cli.output import EXIT_ERROR, about_file, message, print_json, progress_bars, result
-from palmcore.errors import CaptureError, PalmcoreError
+from palmcore.errors import PalmcoreError
 
 
 @click.command("roi")
@@ -36,8 +36,7 @@ def roi_command(
         outcomes = map_in_threads(lambda pair: crop_file(*pair, rule, overlay), plan)
         for (image, crop), roi in zip(plan, outcomes, strict=True):
             if isinstance(roi, PalmcoreError):
-                reason = roi.reason if isinstance(roi, CaptureError) else "file_error"
-                failed.append({"image": str(image), "reason": reason, "message": str(roi)})
+                failed.append({"image": str(image), "reason": roi.reason, "message": str(roi)})
             else:
                 corners = roi.corners.round(2).tolist()
                 cropped.append({"image": str(image), "crop": str(crop), "corners": corners})

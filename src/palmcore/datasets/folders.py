@@ -1,36 +1,12 @@
-"""Finding images, and labelling them by the folder that holds them."""
+"""Labelling images by the folder that holds them."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
-from palmcore.datasets.names import HALVES, HANDS, Entry, Listing, is_image, natural_key, words
+from palmcore.datasets.names import HALVES, HANDS, Entry, Listing, natural_key, words
 
-SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
 SESSION = re.compile(r"session[ _-]?([0-9]{1,9})", re.IGNORECASE)
-
-
-def find_images(root: Path) -> list[str]:
-    """Return the images under `root` as relative paths, leaving out hidden and system files."""
-    images, pending = [], [("", frozenset([root.resolve()]))]
-    while pending:
-        folder, above = pending.pop()
-        with os.scandir(root / folder) as children:
-            for child in children:
-                if child.name.startswith(".") or child.name in SYSTEM_FOLDERS:
-                    continue
-                if not child.is_dir():
-                    if is_image(child.name):
-                        images.append(folder + child.name)
-                elif not child.is_symlink():
-                    pending.append((f"{folder}{child.name}/", above))
-                elif (target := Path(child).resolve()) not in above:  # a link may lead in a circle
-                    real = (root / folder).resolve()
-                    if not real.is_relative_to(target):
-                        pending.append((f"{folder}{child.name}/", above | {target}))
-    return sorted(images)
 
 
 def read_palm_folders(images: Sequence[str]) -> Listing:

@@ -10,10 +10,11 @@ import numpy as np
 
 from palmcore.datasets.databases import read_database
 from palmcore.datasets.dataset import Dataset, DatasetError
-from palmcore.datasets.folders import find_images, read_palm_folders
+from palmcore.datasets.folders import read_palm_folders
 from palmcore.datasets.manifests import find_manifests, read_manifests
 from palmcore.datasets.names import Listing
 from palmcore.errors import CaptureError, InputTypeError, NotFoundError
+from palmcore.images import find_images
 from palmcore.roi import extract_roi
 
 LARGEST_SURE_CROP = 200  # pixels; a whole hand this small has no usable print

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from palmcore.datasets.dataset import DatasetError
-from palmcore.datasets.names import HALVES, HANDS, Entry, Listing, is_image, natural_key, words
+from palmcore.datasets.names import HALVES, HANDS, Entry, Listing, natural_key, words
 from palmcore.errors import NotFoundError
+from palmcore.images import is_image
 
 # Each column's headings, most telling first, without case, spaces or punctuation.
 HEADINGS = {

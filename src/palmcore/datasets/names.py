@@ -3,8 +3,6 @@
 import re
 from typing import NamedTuple
 
-from palmcore.images import IMAGE_SUFFIXES
-
 HANDS = {"l": "left", "left": "left", "r": "right", "right": "right"}
 # Names of the two halves of a ready-made split, which stand in for capture sessions.
 HALVES = {
@@ -12,7 +10,6 @@ HALVES = {
     **dict.fromkeys(["test", "testing", "probe", "probes", "query", "second"], 2),
     **dict.fromkeys(["val", "valid", "validation"], 2),
 }
-_SUFFIXES = tuple(IMAGE_SUFFIXES)
 _NUMBERS = re.compile(r"([0-9]{1,30})")
 
 
@@ -26,10 +23,6 @@ class Listing(NamedTuple):
     layout: str
     entries: list[Entry]
     notes: tuple[str, ...] = ()
-
-
-def is_image(name: str) -> bool:
-    return name.lower().endswith(_SUFFIXES)
 
 
 def natural_key(text: str) -> tuple[str | int, ...]:

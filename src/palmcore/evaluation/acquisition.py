@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from palmcore.checks import fits_in_memory, one_of
 from palmcore.datasets import Dataset
-from palmcore.errors import CaptureError, PalmcoreError
-from palmcore.ops.checks import fits_in_memory, one_of
+from palmcore.errors import PalmcoreError
 from palmcore.ops.runtime import map_in_threads
 from palmcore.progress import Progress, no_progress
 from palmcore.roi import SIZE, Roi, extract_roi, roi_from_crop
@@ -21,7 +21,7 @@ Made = TypeVar("Made")
 
 
 class Failure(NamedTuple):
-    """An image that failed to acquire. `reason` is a `CaptureError`'s, or "unreadable"."""
+    """An image that failed to acquire. `reason` is its error's."""
 
     image: int
     path: Path
@@ -72,8 +72,7 @@ def acquire(
     made, failures = {}, []
     for index, outcome in enumerate(map_in_threads(make, range(len(dataset)))):
         if isinstance(outcome, PalmcoreError):
-            reason = outcome.reason if isinstance(outcome, CaptureError) else "unreadable"
-            failures.append(Failure(index, dataset.paths[index], reason, str(outcome)))
+            failures.append(Failure(index, dataset.paths[index], outcome.reason, str(outcome)))
         else:
             made[index] = outcome
         progress(stage, index + 1, len(dataset))

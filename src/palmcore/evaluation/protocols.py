@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from palmcore.checks import rate, whole_number
 from palmcore.datasets import Dataset
 from palmcore.errors import InputError
 from palmcore.evaluation.labels import Indices, label_array, palm_codes, positions
-from palmcore.ops.checks import rate, whole_number
 
 
 @dataclass(frozen=True, eq=False)

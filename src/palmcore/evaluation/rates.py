@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from palmcore.checks import real_array, real_number
 from palmcore.errors import InputError
-from palmcore.ops.checks import real_array, real_number
 
 Values = NDArray[Any]
 FAILED = -math.inf  # the score of a comparison that could not be made

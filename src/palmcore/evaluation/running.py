@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import palmcore
+from palmcore.checks import one_of, whole_number
 from palmcore.datasets import Dataset
 from palmcore.errors import InputError, InputTypeError
 from palmcore.evaluation.acquisition import (
@@ -28,7 +29,6 @@ from palmcore.evaluation.rates import Values
 from palmcore.evaluation.results import Evaluation, Result, over_repeats
 from palmcore.evaluation.scores import Mask, Scores
 from palmcore.evaluation.scoring import classifier_scores, embedding_comparer, pairwise_scores
-from palmcore.ops.checks import one_of, whole_number
 from palmcore.progress import Progress, no_progress
 from palmcore.roi.geometry import GEOMETRIES
 

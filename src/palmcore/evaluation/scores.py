@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from palmcore.checks import real_array, whole_number
 from palmcore.errors import InputError
 from palmcore.evaluation.labels import Indices, label_array, palm_codes
 from palmcore.evaluation.rates import FAILED, ErrorRates, Values
-from palmcore.ops.checks import real_array, whole_number
 
 Mask = NDArray[np.bool_]
 BLOCK = 2**18  # scores

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from palmcore.checks import fits_in_memory, one_of, real_array
 from palmcore.errors import InputError
 from palmcore.evaluation.acquisition import Crops
 from palmcore.evaluation.labels import Indices, palm_codes, positions
 from palmcore.evaluation.protocols import Protocol, Split
 from palmcore.evaluation.rates import Values
 from palmcore.evaluation.scores import Mask, Scores
-from palmcore.ops.checks import fits_in_memory, one_of, real_array
 
 # Scores the images of the first indices against those of the second.
 Comparer = Callable[[Indices, Indices], Values]

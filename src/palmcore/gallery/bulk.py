@@ -14,9 +14,9 @@ from palmcore.gallery.cluster import batched, run_blocks
 from palmcore.gallery.errors import StorageError
 from palmcore.gallery.results import Refusal
 from palmcore.gallery.tables import Entry, entries
-from palmcore.matching import Template, TemplateSource, as_template
-from palmcore.ops.runtime import map_in_threads
+from palmcore.matching import Template, TemplateSource, as_template, encode_each
 from palmcore.progress import Progress, no_progress
+from palmcore.roi import Cropper
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -46,9 +46,12 @@ class _Block:
 
     def encode(self) -> list[tuple[str, Template | PalmcoreError]]:
         names, palms = zip(*self.pairs, strict=True)
+        crop = Cropper(self.cropped)
         if all(isinstance(palm, Template) for palm in palms):
-            return [(name, as_template(palm)) for name, palm in self.pairs]  # Not worth threads.
-        outcomes = map_in_threads(lambda palm: as_template(palm, cropped=self.cropped), palms)
+            return [
+                (name, as_template(palm, crop)) for name, palm in self.pairs
+            ]  # Not worth threads.
+        outcomes = encode_each(palms, crop)
         return list(zip(names, outcomes, strict=True))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from palmcore.defaults import FMR
 from palmcore.errors import InputError, PalmcoreError
 from palmcore.gallery.admission import strays
 from palmcore.gallery.bulk import encode_pairs
@@ -11,7 +12,6 @@ from palmcore.gallery.errors import DifferentPalmError, EnrolmentError
 from palmcore.gallery.gallery import Gallery
 from palmcore.gallery.results import BulkLoad, Refusal
 from palmcore.matching import Template, TemplateSource
-from palmcore.matching.scoring import DEFAULT_FMR
 from palmcore.progress import Progress, no_progress
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def enroll_each(
                 if isinstance(error, DifferentPalmError):
                     odd = error.strays
                 else:  # One misfiled picture of another person should not keep the rest out.
-                    odd = strays(list(templates.values()), [], gallery.calibration, DEFAULT_FMR)
+                    odd = strays(list(templates.values()), [], gallery.calibration, FMR)
                 mismatch = InputError(f"it does not match the other pictures of {name!r}")
                 for index, position in enumerate(list(templates)):
                     if index in odd or not odd:

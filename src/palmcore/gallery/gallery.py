@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from palmcore.checks import check_collection, rate, real_number, whole_number
+from palmcore.defaults import FALSE_PAIR_RATE, FMR, FPIR
 from palmcore.errors import InputError, InputTypeError
 from palmcore.gallery.admission import strays
 from palmcore.gallery.bulk import checked_name, encode_pairs, spool_beside
@@ -23,16 +25,11 @@ from palmcore.matching import (
     threshold_for,
 )
 from palmcore.matching.calibration import chosen_calibration
-from palmcore.matching.encoding import check_collection
-from palmcore.matching.scoring import DEFAULT_FMR
-from palmcore.ops.checks import rate, real_number, whole_number
 from palmcore.progress import Progress, no_progress
+from palmcore.roi import Cropper
 
 if TYPE_CHECKING:
     from distributed import Client
-
-FPIR = 1e-5
-FALSE_PAIR_RATE = 1e-3
 
 
 class Gallery:
@@ -159,13 +156,13 @@ class Gallery:
             palms = tuple(palms[0])
         if not palms:
             raise InputError(f"give at least one image or template to enrol as {name!r}")
-        given = [as_template(palm, cropped=cropped) for palm in palms]
+        given = [as_template(palm, Cropper(cropped)) for palm in palms]
         with self._database.transaction(WRITE):
             kept = [] if replace else self._tables.templates(self._tables.slots_of(name))
             new = [template for template in dict.fromkeys(given) if template not in kept]
             if not allow_duplicate:
                 self._refuse_duplicate(name, new)
-            if positions := strays(given, kept, self._index.calibration(), DEFAULT_FMR):
+            if positions := strays(given, kept, self._index.calibration(), FMR):
                 raise DifferentPalmError(name, positions, bool(kept))
             if replace:
                 self._tables.remove(name)
@@ -206,11 +203,11 @@ class Gallery:
             return self._tables.remove(name)
 
     def verify(
-        self, id: str, probe: TemplateSource, *, fmr: float = DEFAULT_FMR, cropped: bool = False
+        self, id: str, probe: TemplateSource, *, fmr: float = FMR, cropped: bool = False
     ) -> Decision:
         """Decide whether the probe is `id`. A stranger passes with a chance of at most `fmr`."""
         name, fmr = checked_name(id), rate(fmr, "fmr")
-        template = as_template(probe, cropped=cropped)
+        template = as_template(probe, Cropper(cropped))
         with self._database.transaction():
             threshold = threshold_for(fmr, len(self._known_slots(name)))
             score = self._index.scores(template, [name])[name]
@@ -232,7 +229,7 @@ class Gallery:
         large gallery, where a shortlist otherwise chooses which.
         """
         top, fpir = whole_number(top, "top"), rate(fpir, "fpir")
-        template = as_template(probe, cropped=cropped)
+        template = as_template(probe, Cropper(cropped))
         with self._database.transaction():
             size = self._tables.state().size
             threshold = threshold_for(fpir, size)

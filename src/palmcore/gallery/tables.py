@@ -11,10 +11,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from palmcore.errors import FormatError
+from palmcore.errors import FormatError, NewerReleaseError
 from palmcore.gallery.database import APPLICATION_ID, Database
 from palmcore.matching import Template
-from palmcore.ops import search
+from palmcore.matching.sketching import sketches
 from palmcore.ops.search import SKETCH_BYTES
 
 FORMAT_VERSION = 1
@@ -51,7 +51,7 @@ class Entry(NamedTuple):
 
 
 def entries(names: Iterable[str], templates: Sequence[Template]) -> list[Entry]:
-    rows = search.sketches(template.code for template in templates)
+    rows = sketches(templates)
     return [
         Entry(name, template.to_bytes(), row.tobytes())
         for name, template, row in zip(names, templates, rows, strict=True)
@@ -144,6 +144,8 @@ class Tables:
         self._require(all(isinstance(blob, bytes) for blob in blobs), "a template is missing")
         try:
             return [Template.from_bytes(blob) for blob in blobs]
+        except NewerReleaseError:
+            raise
         except FormatError as error:
             raise self._database.damaged(error) from None
 
@@ -199,7 +201,7 @@ class Tables:
         if self._value("PRAGMA application_id") != APPLICATION_ID:
             raise self._database.foreign()
         if (version := self._value("PRAGMA user_version")) > FORMAT_VERSION:
-            raise FormatError(
+            raise NewerReleaseError(
                 f"{self._database.name} has format {version}, and this release reads up to "
                 f"{FORMAT_VERSION}: upgrade palmcore"
             )

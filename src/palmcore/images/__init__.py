@@ -1,21 +1,16 @@
 """Any image source to upright 8-bit pixels."""
 
+from palmcore.images.listing import find_images, image_files, is_image
 from palmcore.images.pixels import Pixels
-from palmcore.images.reading import (
-    IMAGE_SUFFIXES,
-    ImageSource,
-    Picture,
-    is_image_file,
-    read_image,
-    rereadable,
-)
+from palmcore.images.reading import ImageSource, Picture, read_image, rereadable
 
 __all__ = [
-    "IMAGE_SUFFIXES",
     "ImageSource",
     "Picture",
     "Pixels",
-    "is_image_file",
+    "find_images",
+    "image_files",
+    "is_image",
     "read_image",
     "rereadable",
 ]

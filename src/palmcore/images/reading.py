@@ -18,22 +18,12 @@ ImageSource: TypeAlias = Union[
     str, os.PathLike[str], bytes, bytearray, memoryview, IO[bytes], NDArray[Any], "Image"
 ]
 
-IMAGE_SUFFIXES = {
-    *(".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg"),
-    *(".pgm", ".png", ".pnm", ".ppm", ".tga", ".tif", ".tiff", ".webp"),
-}
-
 
 class Picture(NamedTuple):
     """Upright pixels, each of which spans `reduction` pixels of the source."""
 
     pixels: Pixels
     reduction: int = 1
-
-
-def is_image_file(path: Path) -> bool:
-    """Judge by name, leaving out hidden files such as the `._*` that macOS adds."""
-    return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
 
 
 def read_image(source: ImageSource, least_side: int | None = None) -> Picture:

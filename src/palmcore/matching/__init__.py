@@ -1,7 +1,13 @@
 """The template matcher: a photo in, a calibrated decision out."""
 
 from palmcore.matching.calibration import Calibration, default_calibration
-from palmcore.matching.encoding import TemplateSource, as_template, encode, encode_batch
+from palmcore.matching.encoding import (
+    TemplateSource,
+    as_template,
+    encode,
+    encode_batch,
+    encode_each,
+)
 from palmcore.matching.fitting import calibrate
 from palmcore.matching.scoring import Decision, compare, compare_all, threshold_for, verify
 from palmcore.matching.template import Template
@@ -18,6 +24,7 @@ __all__ = [
     "default_calibration",
     "encode",
     "encode_batch",
+    "encode_each",
     "threshold_for",
     "verify",
 ]

@@ -1,21 +1,19 @@
 """The map from the matcher's similarity to a score that bounds the false match rate."""
 
 import json
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from palmcore.errors import FormatError, InputTypeError
-from palmcore.matching.template import ENCODER
+from palmcore.errors import FormatError, InputTypeError, NewerReleaseError
+from palmcore.matching.encoders import CURRENT, encoder_named
 
 FORMAT = "palmcore-calibration"
 FORMAT_VERSION = 1
-DEFAULT_FILE = Path(__file__).with_name("default_calibration.json")
 # No two codes are more alike than this. The last knot stands here.
 MOST_SIMILARITY = 8.0
 _CHUNK = 1 << 16
@@ -30,8 +28,11 @@ class Calibration:
     measured_score: float
     """Scores above this are extrapolated."""
     impostor_pairs: int
+    encoder: str = CURRENT.name
+    """Whose similarities it was fitted on."""
 
     def __post_init__(self) -> None:
+        encoder_named(self.encoder, "the calibration")
         steps = [(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(self.knots)]
         if not (steps and np.all(np.greater(steps, 0)) and np.all(np.abs(self.knots) < 1e9)):
             raise FormatError("a calibration's knots must rise, and be finite and below 1e9")
@@ -43,11 +44,11 @@ class Calibration:
         return self.rescale(np.array(similarities, np.float32, order="C"))
 
     def rescale(self, similarities: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Turn a contiguous array of similarities into scores, in place."""
+        """Turn a contiguous array of similarities into scores, in place. One in doubt gets 0."""
         flat, (known, scores) = similarities.reshape(-1), zip(*self.knots, strict=True)
         for begin in range(0, flat.size, _CHUNK):
             chunk = flat[begin : begin + _CHUNK]
-            chunk[:] = np.interp(chunk, known, scores)
+            chunk[:] = np.fmax(np.interp(chunk, known, scores), 0)
         return similarities
 
     def similarity_at(self, score: float) -> float:
@@ -55,9 +56,17 @@ class Calibration:
         similarities, scores = zip(*self.knots, strict=True)
         return float(np.interp(score, scores, similarities))
 
+    def for_encoder(self, encoder: str) -> "Calibration":
+        """Carry this calibration over to another encoder's similarities.
+
+        Where it is stricter than its own encoder's default, it is as much stricter than the
+        other's. Where it is laxer, the other's default holds: nothing was measured for that one.
+        """
+        return self if encoder == self.encoder else _carried_over(self, encoder)
+
     def to_bytes(self) -> bytes:
         """Return the stored form, JSON that every later release reads."""
-        fields = {"format": FORMAT, "version": FORMAT_VERSION, "encoder": ENCODER, **vars(self)}
+        fields = {"format": FORMAT, "version": FORMAT_VERSION, **vars(self)}
         return json.dumps(fields).encode() + b"\n"
 
     @classmethod
@@ -67,10 +76,13 @@ class Calibration:
             fields = json.loads(data)
             if fields["format"] != FORMAT:
                 raise ValueError(f"its format is {fields['format']!r}")
-            if (fields["version"], fields["encoder"]) != (FORMAT_VERSION, ENCODER):
-                raise ValueError("it is from a newer release, so upgrade palmcore")
+            if fields["version"] > FORMAT_VERSION:
+                raise NewerReleaseError("the calibration is from a newer release: upgrade palmcore")
             knots = tuple((float(x), float(y)) for x, y in fields["knots"])
-            return cls(knots, float(fields["measured_score"]), int(fields["impostor_pairs"]))
+            counts = float(fields["measured_score"]), int(fields["impostor_pairs"])
+            return cls(knots, *counts, fields["encoder"])
+        except NewerReleaseError:
+            raise
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
             raise FormatError(f"this is not a calibration that palmcore reads: {error}") from None
 
@@ -85,9 +97,22 @@ class Calibration:
 
 
 @cache
-def default_calibration() -> Calibration:
+def default_calibration(encoder: str = CURRENT.name) -> Calibration:
     """Return the calibration that ships with palmcore."""
-    return Calibration.from_bytes(DEFAULT_FILE.read_bytes())
+    return Calibration.from_bytes(encoder_named(encoder, "it").calibration_file.read_bytes())
+
+
+@lru_cache(16)
+def _carried_over(calibration: Calibration, encoder: str) -> Calibration:
+    source, target = default_calibration(calibration.encoder), default_calibration(encoder)
+    if calibration == source:
+        return target
+    similarities, scores = np.array(target.knots).T
+    own = calibration.scores([source.similarity_at(score) for score in scores])
+    # The steps keep the knots rising where the calibration is flat.
+    strictest = np.minimum(own + 1e-6 * np.arange(len(own)), scores)
+    knots = tuple(zip(similarities.tolist(), strictest.tolist(), strict=True))
+    return replace(calibration, knots=knots, encoder=encoder)
 
 
 def chosen_calibration(calibration: Calibration | None) -> Calibration:

@@ -6,11 +6,14 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from palmcore.checks import check_collection
 from palmcore.errors import InputError
 from palmcore.matching.calibration import MOST_SIMILARITY, Calibration, default_calibration
-from palmcore.matching.encoding import TemplateSource
-from palmcore.matching.scoring import codes_of
-from palmcore.ops.matching import similarities
+from palmcore.matching.encoders import CURRENT, newest
+from palmcore.matching.encoding import TemplateSource, as_template, encode_each
+from palmcore.matching.scoring import require_comparable
+from palmcore.matching.template import Template
+from palmcore.roi import Cropper
 
 # A rate is promised where a third of it was measured. Pairs share palms, so their counts scatter
 # far more than independent ones would, and other people's palms differ from those measured.
@@ -26,29 +29,42 @@ _LAST_KNOT = 10
 
 
 def calibrate(
-    templates: Iterable[TemplateSource], labels: Iterable[Hashable], *, cropped: bool = False
+    templates: Iterable[TemplateSource],
+    labels: Iterable[Hashable],
+    *,
+    cropped: bool = False,
+    finder: str = "auto",
 ) -> Calibration:
     """Fit scores to your own captures, from every pair of them with different labels.
 
     A label names a palm, so a person's two hands are two labels. Beyond the rate that these pairs
     can measure, the tail is never taken to be lighter than the default calibration's.
     """
-    impostors = impostor_similarities(codes_of(templates, "templates", cropped), list(labels))
-    return fit_calibration([impostors], tail_at_least=default_calibration())
+    check_collection(templates, "templates")
+    crop = Cropper(cropped, finder)
+    given = [as_template(each, crop) for each in encode_each(templates, crop)]
+    encoder = newest({template.encoder for template in given}).name
+    impostors = impostor_similarities(given, list(labels))
+    return fit_calibration([impostors], default_calibration(encoder), encoder)
 
 
 def impostor_similarities(
-    codes: Sequence[bytes], labels: Sequence[Hashable]
+    templates: Sequence[Template], labels: Sequence[Hashable]
 ) -> NDArray[np.float32]:
-    if len(codes) != len(labels):
-        raise InputError(f"there are {len(codes)} templates but {len(labels)} labels")
+    if len(templates) != len(labels):
+        raise InputError(f"there are {len(templates)} templates but {len(labels)} labels")
+    require_comparable(templates, templates)
     numbers: dict[Hashable, int] = {}
     palms = np.array([numbers.setdefault(label, len(numbers)) for label in labels])
-    return similarities(codes, codes)[palms[:, None] < palms]
+    codes = [template.code for template in templates]
+    similarities = newest({template.encoder for template in templates}).similarities(codes, codes)
+    return np.nan_to_num(similarities[palms[:, None] < palms], copy=False)
 
 
 def fit_calibration(
-    groups: Sequence[NDArray[np.float32]], tail_at_least: Calibration | None = None
+    groups: Sequence[NDArray[np.float32]],
+    tail_at_least: Calibration | None = None,
+    encoder: str = CURRENT.name,
 ) -> Calibration:
     """Keep the promise on each group of impostor similarities, such as one a database.
 
@@ -75,6 +91,7 @@ def fit_calibration(
         tuple((round(float(x), 6), round(float(y), 3)) for x, y in knots),
         measured,
         sum(map(len, groups)),
+        encoder,
     )
 
 

@@ -1,5 +1,6 @@
 """Refuses crops that hold too little of a palm to be told from another."""
 
+from palmcore.errors import CaptureError
 from palmcore.ops.matching import Quality
 
 # Real palms lie well inside each limit; docs/matching.md gives their range.
@@ -20,6 +21,11 @@ MESSAGES = {
     "blurred": "the palm is blurred: hold it still, in focus and evenly lit",
     "not_palm": "this is not a palm's texture, or noise or a pattern drowns it: use more light",
 }
+
+
+def check(quality: Quality) -> None:
+    if reason := refusal_reason(quality):
+        raise CaptureError(reason, MESSAGES[reason])
 
 
 def refusal_reason(quality: Quality) -> str | None:

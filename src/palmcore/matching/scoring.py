@@ -1,18 +1,23 @@
 """Scores and decisions."""
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
+from palmcore.checks import check_collection, fits_in_memory, rate
+from palmcore.defaults import FMR
+from palmcore.errors import IncomparableError
 from palmcore.matching.calibration import Calibration, chosen_calibration
-from palmcore.matching.encoding import TemplateSource, as_template, check_collection
-from palmcore.ops.checks import rate
-from palmcore.ops.matching import similarities
-
-DEFAULT_FMR = 1e-6
+from palmcore.matching.encoders import newest
+from palmcore.matching.encoding import TemplateSource, as_template, ready_template
+from palmcore.matching.template import Template
+from palmcore.roi import Cropper, Roi
+from palmcore.roi.geometry import GIVEN, comparable
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +46,10 @@ def compare(
     *,
     calibration: Calibration | None = None,
     cropped: bool = False,
+    finder: str = "auto",
 ) -> float:
     """Score two templates or images. A score of s means a false match rate of at most 10**-s."""
-    return float(compare_all([a], [b], calibration=calibration, cropped=cropped)[0, 0])
+    return float(compare_all([a], [b], calibration, cropped=cropped, finder=finder)[0, 0])
 
 
 def compare_all(
@@ -52,29 +58,67 @@ def compare_all(
     calibration: Calibration | None = None,
     *,
     cropped: bool = False,
+    finder: str = "auto",
 ) -> NDArray[np.float32]:
     """Return the score of every probe (rows) against every reference (columns), on all threads."""
-    calibration = chosen_calibration(calibration)
-    rows = codes_of(probes, "probes", cropped)
-    columns = rows if references is probes else codes_of(references, "references", cropped)
-    return calibration.rescale(similarities(rows, columns))
+    calibration, crop = chosen_calibration(calibration), Cropper(cropped, finder)
+    check_collection(probes, "probes")
+    check_collection(references, "references")
+    rows = [ready_template(source) or source for source in probes]
+    columns = rows if references is probes else [ready_template(s) or s for s in references]
+    # Pictures are cropped as the templates beside them were.
+    geometries = {each.geometry for each in (*rows, *columns) if isinstance(each, (Template, Roi))}
+    crop = crop.suited_to(min(geometries - {GIVEN}, default=GIVEN))
+    first = [as_template(source, crop) for source in rows]
+    second = first if columns is rows else [as_template(source, crop) for source in columns]
+    return score_templates(first, second, calibration)
 
 
 def verify(
     a: TemplateSource,
     b: TemplateSource,
-    fmr: float = DEFAULT_FMR,
+    fmr: float = FMR,
     *,
     calibration: Calibration | None = None,
     cropped: bool = False,
+    finder: str = "auto",
 ) -> Decision:
     """Decide whether two templates or images are one palm, at a false match rate of `fmr`."""
     threshold = threshold_for(rate(fmr, "fmr"))
     calibration = chosen_calibration(calibration)
-    score = compare(a, b, calibration=calibration, cropped=cropped)
+    score = compare(a, b, calibration=calibration, cropped=cropped, finder=finder)
     return Decision(score >= threshold, score, threshold, threshold > calibration.measured_score)
 
 
-def codes_of(sources: Iterable[TemplateSource], name: str, cropped: bool) -> list[bytes]:
-    check_collection(sources, name)
-    return [as_template(source, cropped).code for source in sources]
+def score_templates(
+    rows: Sequence[Template], columns: Sequence[Template], calibration: Calibration
+) -> NDArray[np.float32]:
+    """Score each block of templates that share an encoder, with the newer encoder of the two."""
+    require_comparable(rows, columns)
+    blocks = list(product(_by_encoder(rows).items(), _by_encoder(columns).items()))
+    fits_in_memory(4 * len(rows) * len(columns), "the matrix of scores")
+    scores = np.empty((len(rows), len(columns)) if len(blocks) != 1 else 0, np.float32)
+    for (row_encoder, down), (column_encoder, across) in blocks:
+        encoder = newest([row_encoder, column_encoder])
+        codes = [rows[i].code for i in down], [columns[i].code for i in across]
+        block = calibration.for_encoder(encoder.name).rescale(encoder.similarities(*codes))
+        if len(blocks) == 1:
+            return block
+        scores[np.ix_(down, across)] = block
+    return scores
+
+
+def require_comparable(rows: Iterable[Template], columns: Iterable[Template]) -> None:
+    for first, second in product({t.geometry for t in rows}, {t.geometry for t in columns}):
+        if not comparable(first, second):
+            raise IncomparableError(
+                f"a template cropped as {first} cannot be compared with one cropped as {second}: "
+                "crop both pictures with one geometry"
+            )
+
+
+def _by_encoder(templates: Sequence[Template]) -> dict[str, list[int]]:
+    positions = defaultdict(list)
+    for position, template in enumerate(templates):
+        positions[template.encoder].append(position)
+    return positions

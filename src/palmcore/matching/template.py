@@ -2,20 +2,18 @@
 
 import struct
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from palmcore.errors import FormatError, InputError, InputTypeError
-from palmcore.ops.matching import CODE_BYTES
+from palmcore.errors import FormatError, InputError, InputTypeError, NewerReleaseError
+from palmcore.matching.encoders import CURRENT, ENCODERS, encoder_named
 
 MAGIC = b"PALM"
 FORMAT_VERSION = 1
-ENCODER = "signs-1"
 
 # Every version begins with the magic and the version, and ends with a CRC-32 of all before it.
 _HEADER = struct.Struct("<4sH10s12s")
 _CHECKSUM = struct.Struct("<I")
-TEMPLATE_BYTES = _HEADER.size + CODE_BYTES + _CHECKSUM.size
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,21 +23,31 @@ class Template:
     code: bytes = field(repr=False)
     geometry: str
     """The versioned name of the rule that placed the crop."""
-    encoder: str = ENCODER
+    encoder: str = CURRENT.name
     """The versioned name of the filters and masks that made the code."""
 
     def __post_init__(self) -> None:
-        if self.encoder != ENCODER:
-            raise FormatError(
-                f"the template was made by the encoder {self.encoder!r}, which this release of "
-                "palmcore does not have: upgrade palmcore"
-            )
-        if type(self.code) is not bytes or len(self.code) != CODE_BYTES:
+        encoder = encoder_named(self.encoder, "the template")
+        if type(self.code) is not bytes or len(self.code) != encoder.code_bytes:
             raise InputError("make a Template with palmcore.encode or Template.from_bytes")
         if not _is_name(self.geometry):
             raise FormatError(
                 f"a geometry's name is 1 to 12 printable ASCII characters, not {self.geometry!r}"
             )
+
+    @property
+    def side(self) -> str | None:
+        """The hand as the picture showed it, "left" or "right", where that is known."""
+        return None
+
+    @property
+    def quality(self) -> float | None:
+        """From 0 to 1, where the encoder records it."""
+        return None
+
+    def mirrored(self) -> "Template":
+        """Return the template of the same picture, flipped left to right."""
+        return replace(self, code=ENCODERS[self.encoder].mirror(self.code))
 
     def to_bytes(self) -> bytes:
         """Return the stored form, which every later release reads."""
@@ -61,18 +69,19 @@ class Template:
         body, checksum = data[: -_CHECKSUM.size], data[-_CHECKSUM.size :]
         intact = _CHECKSUM.pack(zlib.crc32(body)) == checksum
         if version > FORMAT_VERSION:
-            raise FormatError(
+            raise (NewerReleaseError if intact else FormatError)(
                 f"the template has format version {version}, newer than this release reads: "
                 f"upgrade palmcore{'' if intact else ', or else it is damaged'}"
             )
-        if len(data) != TEMPLATE_BYTES:
-            raise FormatError(
-                f"the template is damaged: it has {len(data)} bytes, not {TEMPLATE_BYTES}"
-            )
         if not intact or version != FORMAT_VERSION:
-            raise FormatError("the template is damaged: its checksum or version is wrong")
-        names = (name.rstrip(b"\0").decode("latin-1") for name in (geometry, encoder))
-        return cls(body[_HEADER.size :], *names)
+            raise FormatError(
+                f"the template is damaged: its {len(data)} bytes fail their checksum or version"
+            )
+        geometry, encoder = (name.rstrip(b"\0").decode("latin-1") for name in (geometry, encoder))
+        code = body[_HEADER.size :]
+        if len(code) != encoder_named(encoder, "the template").code_bytes:
+            raise FormatError(f"the template is damaged: its code has {len(code)} bytes")
+        return cls(code, geometry, encoder)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle is then as durable as the stored form.

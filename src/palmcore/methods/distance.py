@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
+from palmcore.checks import one_of
 from palmcore.methods.base import Classifier, checked_rows, require_fitted
-from palmcore.ops.checks import one_of
 from palmcore.ops.precision import Array, float_type, require_finite
 from palmcore.ops.products import column_moments
 from palmcore.ops.wed import WedIndex, wed_distances

@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from palmcore.checks import one_of, whole_number
 from palmcore.errors import InputError
 from palmcore.methods.wavelet import SeparableTransformer
-from palmcore.ops.checks import one_of, whole_number
 from palmcore.ops.precision import Array
 
 

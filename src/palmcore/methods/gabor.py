@@ -5,10 +5,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from palmcore.checks import fits_in_memory, whole_number
 from palmcore.methods.base import checked_images
 from palmcore.methods.frequency import complex_parts, magnitude
 from palmcore.methods.pixels import CropTransformer
-from palmcore.ops.checks import fits_in_memory, whole_number
 from palmcore.ops.precision import Array, float_type
 from palmcore.ops.separable import separable_transform
 

@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from palmcore.checks import fits_in_memory, one_of
 from palmcore.methods.base import Transformer, checked_images
-from palmcore.ops.checks import fits_in_memory, one_of
 from palmcore.ops.filtering import orientation_map
 from palmcore.ops.precision import Array, float_type, require_finite
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
+from palmcore.checks import one_of, whole_number
 from palmcore.errors import InputError, InputTypeError
 from palmcore.methods.distance import LED, WED, NearestNeighbor
 from palmcore.methods.frequency import DCT, FFT
@@ -13,7 +14,6 @@ from palmcore.methods.sparse import SRC
 from palmcore.methods.subspaces import PCA, KernelPCA
 from palmcore.methods.svm import SVM
 from palmcore.methods.wavelet import DWT
-from palmcore.ops.checks import one_of, whole_number
 
 TRANSFORMS: dict[str, Any] = {
     "dwt": DWT,

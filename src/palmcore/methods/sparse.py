@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
+from palmcore.checks import fits_in_memory, one_of, real_number
 from palmcore.errors import InputError
 from palmcore.methods.base import Classifier, checked_rows, require_fitted
 from palmcore.methods.pixels import normalize_peaks
-from palmcore.ops.checks import fits_in_memory, one_of, real_number
 from palmcore.ops.precision import Array, float_type, require_finite
 from palmcore.ops.sparse import sparse_code, warn_if_stalled
 

@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from palmcore.checks import whole_number
 from palmcore.errors import InputError
 from palmcore.methods.base import Transformer, checked_rows, require_fitted
-from palmcore.ops.checks import whole_number
 from palmcore.ops.eigen import Eigenpairs, largest_eigenpairs, scatter_eigenpairs
 from palmcore.ops.kernels import FittedKernel
 from palmcore.ops.precision import Array, feature_rows, float_type, not_finite

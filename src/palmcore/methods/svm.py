@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from sklearn.svm import SVC
 
+from palmcore.checks import real_number
 from palmcore.errors import InputError
 from palmcore.methods.base import Classifier, checked_rows, require_fitted
-from palmcore.ops.checks import real_number
 from palmcore.ops.kernels import kernel_matrix
 from palmcore.ops.precision import Array, require_finite
 from palmcore.ops.products import column_moments

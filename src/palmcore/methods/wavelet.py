@@ -7,10 +7,10 @@ import numpy as np
 import pywt
 from numpy.typing import ArrayLike
 
+from palmcore.checks import whole_number
 from palmcore.errors import InputError
 from palmcore.methods.base import checked_images
 from palmcore.methods.pixels import CropTransformer
-from palmcore.ops.checks import whole_number
 from palmcore.ops.precision import Array
 from palmcore.ops.separable import separable_transform
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from palmcore._core import dense
+from palmcore.checks import fits_in_memory, whole_number
 from palmcore.errors import InputError, TooLargeError
-from palmcore.ops.checks import fits_in_memory, whole_number
 from palmcore.ops.lanczos import Lanczos, block_rows, product
 from palmcore.ops.precision import Array, core_for, float_type, not_finite, reference_rows
 from palmcore.ops.products import combine_rows, inner_products, scatter_matrix

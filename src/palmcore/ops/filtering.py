@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from palmcore._core import filtering as core
+from palmcore.checks import fits_in_memory, one_of, real_number, whole_number
 from palmcore.errors import InputError
-from palmcore.ops.checks import fits_in_memory, one_of, real_number, whole_number
 from palmcore.ops.precision import readable
 
 _bank = lru_cache(maxsize=8)(core.OrientationBank)

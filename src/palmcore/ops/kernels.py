@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from palmcore._core import dense
-from palmcore.ops.checks import fits_in_memory, one_of, real_number, whole_number
+from palmcore.checks import fits_in_memory, one_of, real_number, whole_number
 from palmcore.ops.precision import (
     FLOAT32,
     FLOAT64,

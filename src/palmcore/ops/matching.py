@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palmcore._core import matching as core
+from palmcore.checks import fits_in_memory
 from palmcore.errors import InputError
-from palmcore.ops.checks import fits_in_memory
 
 CODE_BYTES = core.CODE_BYTES
 
@@ -66,3 +66,8 @@ def similarities(rows: Iterable[bytes], columns: Iterable[bytes]) -> NDArray[np.
 def alignment(first: bytes, second: bytes) -> Alignment:
     """Return the alignment behind the similarity of two codes."""
     return Alignment(*core.explain(first, second))
+
+
+def mirrored(code: bytes) -> bytes:
+    """Return the code of the crop flipped left to right."""
+    return core.mirrored(code)

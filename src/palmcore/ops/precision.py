@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from palmcore._core import dense
+from palmcore.checks import real_array
 from palmcore.errors import InputError
-from palmcore.ops.checks import real_array
 
 if TYPE_CHECKING:
     from palmcore._core.dense import Precision

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from palmcore._core import dense
+from palmcore.checks import fits_in_memory, real_array
 from palmcore.errors import InputError
-from palmcore.ops.checks import fits_in_memory, real_array
 from palmcore.ops.precision import (
     FLOAT64,
     Array,

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from palmcore._core import runtime as core
+from palmcore.checks import whole_number
 from palmcore.errors import InputError, PalmcoreError
-from palmcore.ops.checks import whole_number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from palmcore._core import search as core
+from palmcore.checks import fits_in_memory, real_array, whole_number
 from palmcore.errors import InputError
-from palmcore.ops.checks import fits_in_memory, real_array, whole_number
 
 SKETCH_BYTES = core.SKETCH_BYTES
 BLOCK_SKETCHES = core.BLOCK_SKETCHES

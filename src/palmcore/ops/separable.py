@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from palmcore.checks import fits_in_memory, real_array
 from palmcore.errors import InputError
-from palmcore.ops.checks import fits_in_memory, real_array
 from palmcore.ops.precision import Array, core_for, float_type, not_finite, readable
 
 

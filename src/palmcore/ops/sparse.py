@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from palmcore._core import sparse as core
+from palmcore.checks import fits_in_memory, real_array, real_number
 from palmcore.errors import InputError
-from palmcore.ops.checks import fits_in_memory, real_array, real_number
 
 
 class ConvergenceWarning(UserWarning):

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from palmcore.checks import fits_in_memory, whole_number
 from palmcore.errors import InputError
-from palmcore.ops.checks import fits_in_memory, whole_number
 from palmcore.ops.precision import (
     Array,
     core_for,

@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from palmcore.errors import InputError, NotFoundError, PalmcoreError
-from palmcore.images import is_image_file
+from palmcore.images import image_files
 from palmcore.roi.extraction import crop_hand, find_hand, read_for
 from palmcore.roi.geometry import Geometry
 from palmcore.roi.overlay import draw_overlay
@@ -16,7 +16,7 @@ from palmcore.roi.record import Roi
 
 def plan_crops(paths: Sequence[Path], out: Path) -> list[tuple[Path, Path]]:
     """Pair each image with its own PNG under `out`, keeping the layout of their folders."""
-    images = dict.fromkeys(image for path in paths for image in _images_in(path, out))
+    images = dict.fromkeys(image for path in paths for image in _inputs(path, out))
     if not images:
         raise NotFoundError(f"no images in {', '.join(map(str, paths))}")
     root = os.path.commonpath([_absolute(p if p.is_dir() else p.parent) for p in paths])
@@ -49,17 +49,13 @@ def crop_file(source: Path, crop: Path, rule: Geometry, overlay: bool) -> Roi:
     return roi
 
 
-def _images_in(path: Path, out: Path) -> Iterator[Path]:
-    if not path.is_dir():
-        yield path
-    results = os.path.realpath(out)
-    for folder, subfolders, names in os.walk(path):
-        subfolders[:] = sorted(
-            name
-            for name in subfolders
-            if not name.startswith(".") and os.path.realpath(Path(folder, name)) != results
-        )
-        yield from filter(is_image_file, (Path(folder, name) for name in sorted(names)))
+def _inputs(path: Path, out: Path) -> Iterator[Path]:
+    """Leave out an earlier run's crops, where `out` lies inside the folder."""
+    results, folder = out.resolve(), path.resolve()
+    inside = results != folder and results.is_relative_to(folder)
+    for image in image_files([path]):
+        if not (inside and image.resolve().is_relative_to(results)):
+            yield image
 
 
 def _absolute(path: Path) -> Path:

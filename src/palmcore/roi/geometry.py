@@ -7,12 +7,14 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from palmcore.ops.checks import one_of
+from palmcore.checks import one_of
 from palmcore.ops.cropping import Hand, Square
 from palmcore.roi.record import SIZE
 
 # The palm's breadth over the distance between the outer gaps, with the fingers a little apart.
 BREADTH_PER_SPAN = 1.9
+# The stored name for an image that came as a crop.
+GIVEN = "given-1"
 
 
 class Geometry(NamedTuple):
@@ -46,3 +48,11 @@ GEOMETRIES = {
 
 def geometry_named(name: str) -> Geometry:
     return GEOMETRIES[one_of(name, "geometry", GEOMETRIES)]
+
+
+def comparable(first: str, second: str) -> bool:
+    """Whether crops of two stored geometries show the palm at one scale.
+
+    A crop that the caller made may follow any rule, so it is taken on trust.
+    """
+    return first == second or GIVEN in (first, second)

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 from palmcore.errors import CaptureError
 from palmcore.images import ImageSource, read_image
 from palmcore.ops.cropping import locate_hand, may_show_outline, resize_to_grey
+from palmcore.roi.geometry import GIVEN
 from palmcore.roi.record import SIZE, Roi
-
-GEOMETRY = "given-1"
 
 _ALL_PALM = np.ones((SIZE, SIZE), np.bool_)
 _ALL_PALM.flags.writeable = False
@@ -28,7 +27,7 @@ def roi_from_crop(source: ImageSource) -> Roi:
     corners = _frame_corners(width * reduction, height * reduction)
     if pixels.shape != (SIZE, SIZE):
         pixels = resize_to_grey(pixels, SIZE)
-    return Roi(pixels, _ALL_PALM, corners, GEOMETRY)
+    return Roi(pixels, _ALL_PALM, corners, GIVEN)
 
 
 @lru_cache(maxsize=16)

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from palmcore.checks import real_array
 from palmcore.errors import InputError
 from palmcore.images import Picture, Pixels
-from palmcore.ops.checks import real_array
 from palmcore.ops.cropping import Hand, Region, Square, locate_hand, warp_to_grey
 from palmcore.roi.geometry import BREADTH_PER_SPAN
 

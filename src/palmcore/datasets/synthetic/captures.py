@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from palmcore.checks import fits_in_memory, one_of, real_array, real_number, whole_number
 from palmcore.datasets.synthetic.outline import GAPS, Outline
 from palmcore.datasets.synthetic.skin import ORIGIN, PIXELS_A_UNIT, TILE, Floats, skin_tile
 from palmcore.errors import InputError
-from palmcore.ops.checks import fits_in_memory, one_of, real_array, real_number, whole_number
 
 Colour = float | tuple[float, float, float]
 

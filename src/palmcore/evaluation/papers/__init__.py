@@ -2,13 +2,13 @@
 
 from os import PathLike
 
+from palmcore.checks import whole_number
 from palmcore.datasets import Dataset, DatasetError, load_dataset
 from palmcore.evaluation.acquisition import load_crops
 from palmcore.evaluation.papers import ekinci, li
 from palmcore.evaluation.papers.figures import save_figures
 from palmcore.evaluation.papers.results import Cell, Relit, Reproduction, Sweep, Table
 from palmcore.evaluation.protocols import by_session
-from palmcore.ops.checks import whole_number
 from palmcore.progress import Progress, no_progress
 
 __all__ = ["Cell", "Relit", "Reproduction", "Sweep", "Table", "reproduce", "save_figures"]

@@ -3,7 +3,7 @@
 import math
 import numbers
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,11 @@ def one_of(value: Any, name: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return value
+
+
+def check_collection(values: object, name: str) -> None:
+    if isinstance(values, (str, bytes, os.PathLike)) or not isinstance(values, Iterable):
+        raise InputTypeError(f"{name} must be a list, not one {type(values).__name__}")
 
 
 def real_array(values: ArrayLike, name: str, *ndims: int) -> NDArray[Any]:
