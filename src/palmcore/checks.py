@@ -3,6 +3,7 @@
 import math
 import numbers
 import os
+import reprlib
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -11,10 +12,35 @@ from numpy.typing import ArrayLike, NDArray
 
 from palmcore.errors import InputError, InputTypeError, TooLargeError
 
+_LINE = 160  # characters, which holds any ordinary path
+_BRIEF = reprlib.Repr()
+_BRIEF.maxstring = _BRIEF.maxother = 80
+
+
+def excerpt(text: str) -> str:
+    """Return text for a message: one line, which loses its middle if it is long."""
+    if len(text) > _LINE:
+        text = f"{text[:40]}...{text[-60:]}"
+    return " ".join(text.splitlines())
+
+
+def shown(value: object) -> str:
+    """Return `repr(value)` for a message, as one short line however large the value is."""
+    if isinstance(value, int) and value.bit_length() > 128:
+        return "a huge number"  # Python refuses to print thousands of digits.
+    return excerpt(_BRIEF.repr(value))
+
+
+def flag(value: Any, name: str) -> bool:
+    """Refuse text and arrays, of which "no" would count as true."""
+    if isinstance(value, (int, np.bool_, np.integer)) and value in (0, 1):
+        return bool(value)
+    raise InputTypeError(f"{name} must be True or False, not {shown(value)}")
+
 
 def whole_number(value: Any, name: str, least: int = 1, most: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, (int, np.integer)):
-        raise InputTypeError(f"{name} must be a whole number, not {value!r}")
+        raise InputTypeError(f"{name} must be a whole number, not {shown(value)}")
     if not least <= value <= most:
         span = f"at least {least}" if most == math.inf else f"between {least} and {most}"
         raise InputError(f"{name} must be {span}, not {value}")
@@ -25,7 +51,7 @@ def real_number(
     value: Any, name: str, *, above: float = -math.inf, least: float = -math.inf
 ) -> float:
     if isinstance(value, bool) or not isinstance(value, (float, int, numbers.Real)):
-        raise InputTypeError(f"{name} must be a number, not {value!r}")
+        raise InputTypeError(f"{name} must be a number, not {shown(value)}")
     if not math.isfinite(value):
         raise InputError(f"{name} must be finite, not {value}")
     if value <= above:
@@ -44,7 +70,7 @@ def rate(value: Any, name: str) -> float:
 
 def one_of(value: Any, name: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {shown(value)}")
     return value
 
 
