@@ -37,6 +37,7 @@ LAYOUTS = [
     ("IITD", ["Left/2_2.bmp 002-left -", "Left/2_10.bmp 002-left -"]),
     ("CASIA", ["0001_m_l_01.jpg 0001-left -", "0001_m_r_01.jpg 0001-right -"]),
     ("CASIA", ["0002/0002_f_l_01.jpg 0002-left -", "0002/0002_f_r_08.jpg 0002-right -"]),
+    ("CASIA multispectral", ["001_l_850_03.jpg 0001-left 1", "001_r_850_04.jpg 0001-right 2"]),
     (
         "MPD",
         ["001_1_m_l_01.jpg 001-left 1", "001_2_h_l_01.jpg 001-left 2", "1_1_h_r_1.jpg 001-right 1"],
@@ -187,3 +188,15 @@ def test_loading_needs_no_heavy_library(tmp_path):
 )
 def test_real_databases(data_dir, folder, summary):
     assert str(load_dataset(data_dir / folder)) == summary
+
+
+@pytest.mark.parametrize("name", ["001_l_{0}_0{1}.jpg", "001/1_L_{0}_{1}.JPG"])
+def test_the_bands_of_one_shot_are_parts(tmp_path, name):
+    (tmp_path / "001").mkdir()
+    for band in ("460", "630", "700", "850", "940", "WHT"):
+        for sample in (1, 4):
+            (tmp_path / name.format(band, sample)).touch()
+    for part, band in (None, "460"), ("850", "850"), ("wht", "WHT"):
+        dataset = load_dataset(tmp_path, part=part)
+        assert dataset.paths == tuple(tmp_path / name.format(band, sample) for sample in (1, 4))
+        assert "940" in dataset.notes[0]

@@ -101,3 +101,75 @@ def test_another_encoding_is_refused(folder):
     for source in folder / "m.csv", folder:
         with pytest.raises(DatasetError, match="UTF-8"):
             load_dataset(source)
+
+
+def table(header, *rows):
+    return "\n".join([header, *(row.format(file) for row, file in zip(rows, FILES, strict=True))])
+
+
+SCHOOL = table("id,name,class,photo", "1,Ana,7b,{}", "2,Ben,7b,{}", "3,Ana,8a,{}")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "id,name,class,photo",
+        "Student ID,Full Name,Class,Photo",
+        "roll,pupil,class,photo",
+        "id,name,year,photo",
+        "year,name,surname,photo",
+        "year,subject,palm,photo",
+        "year,label,label,photo",
+    ],
+)
+def test_several_columns_that_could_be_the_label_are_named(folder, header):
+    manifest = write(folder / "m.csv", SCHOOL.replace("id,name,class,photo", header))
+    candidates = ", ".join(repr(name) for name in header.split(",")[:3] if name != "year")
+    for source in manifest, folder:
+        with pytest.raises(DatasetError, match=rf"\({candidates}\).*label_column"):
+            load_dataset(source)
+
+
+def test_the_label_column_can_be_chosen(folder):
+    manifest = write(folder / "m.csv", SCHOOL)
+    assert load_dataset(manifest, label_column="id").palms == ["1", "2", "3"]
+    assert load_dataset(folder, label_column="NAME").palms == ["Ana", "Ben"]
+    with pytest.raises(DatasetError, match="'pupil'"):
+        load_dataset(folder, label_column="pupil")
+    write(manifest, SCHOOL.replace("id,name,class", "学号,姓名,班级"))
+    assert load_dataset(folder, label_column="学号").palms == ["1", "2", "3"]
+    write(manifest, SCHOOL.replace("name", "label"))
+    assert load_dataset(folder).palms == ["Ana", "Ben"]
+    with pytest.raises(DatasetError, match="no manifest"):
+        load_dataset(folder / "img", label_column="id")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table("path,label", "{},Ben", "{},Silva, Ana", "{},Silva, Rui"),
+        table("path;label;;", "{};Ben;;", "{};Silva; Ana;", "{};Silva; Rui;"),
+        table("label,path", "Ben,{}", "Silva, Ana,{}", "Silva, Rui,{}"),
+        table("path,label,notes", "{},Ben,", "{},Silva, Ana,", "{},Silva, Rui,"),
+        table("", "{},Ben", "{},Silva, Ana", "{},Silva, Rui"),
+    ],
+)
+def test_a_row_with_more_cells_than_the_header_is_named(folder, text):
+    with pytest.raises(DatasetError, match=r"line 3 of m\.csv has more cells"):
+        load_dataset(write(folder / "m.csv", text))
+
+
+def test_a_second_column_of_images_is_not_dropped(folder):
+    with pytest.raises(DatasetError, match="several columns of images"):
+        load_dataset(write(folder / "m.csv", "label,photo 1,photo 2\na,img/a2.png,img/é.png"))
+
+
+def test_the_working_folder_is_not_searched(folder, tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(folder)
+    elsewhere = write(tmp_path_factory.mktemp("lists") / "m.csv", CLEAN)
+    with pytest.raises(pc.NotFoundError, match="no image in"):
+        load_dataset(elsewhere)
+    monkeypatch.chdir(folder / "img")
+    write(folder / "m.csv", "path,label\na2.png,a")
+    with pytest.raises(pc.NotFoundError, match="no image in"):
+        load_dataset("../m.csv")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from palmcore.checks import shown
 from palmcore.datasets.dataset import DatasetError
 from palmcore.datasets.names import HANDS, Entry, Listing, natural_key
 
@@ -58,6 +59,11 @@ def _casia(subject: str, side: str, sample: str) -> Shot:
     return Shot(f"{_number(subject, 4)}-{HANDS[side.lower()]}", None, (int(sample),))
 
 
+def _casia_bands(subject: str, side: str, band: str, sample: str) -> Shot:
+    session = 1 if int(sample) <= 3 else 2
+    return _casia(subject, side, sample)._replace(session=session, part=band.upper())
+
+
 def _mpd(subject: str, session: str, device: str, side: str, sample: str) -> Shot:
     palm = f"{_number(subject, 3)}-{HANDS[side.lower()]}"
     return Shot(palm, int(session), (ord(device.lower()), int(sample)))
@@ -71,6 +77,7 @@ def _numbered(palm: str, sample: str) -> Shot:
 TOP = r"^(?:/[^/]*)?"
 END = r"\.\w+$"
 TIFF = r"\.(?:(tiff?)|\w+)$"
+BAND = r"(?:[3-9]|1\d)\d\d(?:nm)?|wht|white|blue|green|red|n?ir"  # a wavelength, or its name
 LAYOUTS = [
     Layout("PolyU-I", rf"/PolyU_(\d+)_(\d+){END}", _polyu1),
     Layout("PolyU-II", rf"/(?:PolyU_(\d+)_([FS])_(\d+)|P_([FS])_(\d+)_(\d+)){END}", _polyu2),
@@ -89,6 +96,7 @@ LAYOUTS = [
         _iitd,
     ),
     Layout("CASIA", rf"/(\d+)_[mf]_([lr])_(\d+){END}", _casia),
+    Layout("CASIA multispectral", rf"/(\d+)_([lr])_({BAND})_(\d+){END}", _casia_bands),
     Layout("MPD", rf"/(\d+)_(\d)_([a-z])_([lr])_(\d+){END}", _mpd),
     Layout("palm_sample names", rf"^/[^/]*/(\d{{1,5}})_(\d{{1,3}}){END}", _numbered),
 ]
@@ -128,7 +136,9 @@ def _choose_part(names: list[str], part: str | None, cropped: bool | None) -> st
     for name in names:
         if name.casefold() == part.casefold():
             return name
-    raise DatasetError(f"there is no part {part!r}; the parts are {', '.join(names) or 'none'}")
+    raise DatasetError(
+        f"there is no part {shown(part)}; the parts are {', '.join(names) or 'none'}"
+    )
 
 
 def _in_order(shots: list[tuple[Shot, str]]) -> list[Entry]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from palmcore.checks import excerpt, flag, shown
 from palmcore.datasets.databases import read_database
 from palmcore.datasets.dataset import Dataset, DatasetError
 from palmcore.datasets.folders import read_palm_folders
@@ -26,21 +27,44 @@ def load_dataset(
     *more: str | os.PathLike[str],
     cropped: bool | None = None,
     part: str | None = None,
+    label_column: str | None = None,
 ) -> Dataset:
     """List the labelled images in a folder, a CSV manifest, or `path label` lists.
 
-    Several manifests or lists are one capture session each. `cropped` says whether the images are
-    palm crops; by default a few are looked at. `part` chooses among the versions of a database that
-    holds each capture more than once, such as "NIR" or "whole hands".
+    Args:
+        path: The folder, manifest or list.
+        more: Further manifests or lists. Each file is then one capture session.
+        cropped: Whether the images are palm crops. By default a few are looked at.
+        part: The version to load from a database that holds each capture more than once, such as
+            "NIR" or "whole hands".
+        label_column: The heading of the manifest's column that says whose palm each image is.
+
+    Returns:
+        The images' paths, labels and capture sessions.
+
+    Raises:
+        NotFoundError: A path does not exist, or none of a manifest's images does.
+        DatasetError: The labels cannot be read, or could be read in more than one way.
     """
     sources = [_existing(source) for source in (path, *more)]
+    for name, value in ("part", part), ("label_column", label_column):
+        if not isinstance(value, str | None):
+            raise InputTypeError(f"{name} must be text, not {shown(value)}")
+    cropped = None if cropped is None else flag(cropped, "cropped")
     root = sources[0]
     if more and any(source.is_dir() for source in sources):
         raise DatasetError("give one folder, or one manifest or list for each capture session")
-    if manifests := find_manifests(root) if root.is_dir() else sources:
-        listing = read_manifests(manifests)
-    else:
-        listing = _read_folder(root, part, cropped)
+    try:
+        if manifests := find_manifests(root, label_column) if root.is_dir() else sources:
+            listing = read_manifests(manifests, label_column)
+        elif label_column is None:
+            listing = _read_folder(root, part, cropped)
+        else:
+            raise DatasetError(f"{root} holds no manifest with the column {shown(label_column)}")
+    except NotFoundError:
+        raise
+    except OSError as error:
+        raise DatasetError(f"{error.filename or root} cannot be read: {error.strerror}") from None
     names, labels, sessions = zip(*listing.entries, strict=True)
     paths = tuple(map(Path, names)) if manifests else _under(root, names)
     return Dataset(
@@ -49,7 +73,7 @@ def load_dataset(
         paths,
         np.array(labels),
         None if None in sessions else np.array(sessions, np.int64),
-        _are_crops(paths) if cropped is None else bool(cropped),
+        _are_crops(paths) if cropped is None else cropped,
         listing.notes,
     )
 
@@ -57,10 +81,11 @@ def load_dataset(
 def _existing(source: str | os.PathLike[str]) -> Path:
     if not isinstance(source, (str, os.PathLike)):
         raise InputTypeError(f"a dataset is given by its path, not by a {type(source).__name__}")
-    path = Path(source).expanduser()
-    if not path.exists():
-        raise NotFoundError(f"{path} does not exist")
-    return path
+    # Unlike those of Path, these calls take any text: too long, or with an unknown user's "~".
+    name = os.path.expanduser(os.fsdecode(source))  # noqa: PTH111
+    if not os.path.exists(name):  # noqa: PTH110
+        raise NotFoundError(f"{excerpt(name) or 'an empty path'} does not exist")
+    return Path(name)
 
 
 def _read_folder(root: Path, part: str | None, cropped: bool | None) -> Listing:
