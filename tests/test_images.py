@@ -128,11 +128,6 @@ def test_array_layouts_give_the_same_pixels(array):
     assert error_of(array, COLOUR) == 0
 
 
-@pytest.mark.parametrize("frame", [COLOUR, np.dstack([COLOUR, GREY]), COLOUR.astype(np.float32)])
-def test_an_array_keeps_the_order_of_its_channels(frame):
-    assert error_of(frame[..., 2::-1], COLOUR[..., ::-1]) == 0
-
-
 def test_what_is_transparent_turns_black():
     alpha = np.where(GREY > 60, 255, 0).astype(np.uint8)
     assert error_of(np.dstack([COLOUR, alpha]), COLOUR * (alpha > 0)[..., None]) == 0

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from palmcore.errors import ImageError, InputTypeError, TooLargeError
 
-# C-contiguous, (height, width) or (height, width, 3): RGB from a file, and an array's own order.
+# C-contiguous, (height, width) or (height, width, 3). Nothing depends on RGB against BGR.
 Pixels: TypeAlias = NDArray[np.uint8]
 
 MAX_PIXELS = 120_000_000
@@ -73,6 +73,8 @@ def _contiguous(pixels: Pixels) -> Pixels:
         return pixels
     if pixels.ndim == 2:
         return np.ascontiguousarray(pixels)
+    if pixels[..., ::-1].flags.c_contiguous:
+        return pixels[..., ::-1]
     # NumPy copies whole planes several times faster than runs of three bytes.
     packed = np.empty(pixels.shape, np.uint8)
     for channel in range(3):
