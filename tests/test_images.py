@@ -1,6 +1,4 @@
 import io
-import struct
-import zlib
 
 import numpy as np
 import pytest
@@ -10,38 +8,8 @@ from hypothesis.extra import numpy as hnp
 from PIL import Image
 
 import palmcore as pc
-from palmcore.datasets import synthetic_hand
 from palmcore.images import read_image
-
-COLOUR = synthetic_hand(0, size=(203, 151), colour=True)
-GREY = COLOUR[..., 1].copy()
-
-
-def saved(image, form, **options):
-    buffer = io.BytesIO()
-    (Image.fromarray(image) if isinstance(image, np.ndarray) else image).save(
-        buffer, form, **options
-    )
-    return buffer.getvalue()
-
-
-def png(width, height, depth, colour_type, rows=b""):
-    def chunk(kind, body):
-        return (
-            struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
-        )
-
-    header = struct.pack(">IIBBBBB", width, height, depth, colour_type, 0, 0, 0)
-    chunks = chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
-    return b"\x89PNG\r\n\x1a\n" + chunks
-
-
-def error_of(source, expected):
-    pixels = read_image(source).pixels
-    assert pixels.dtype == np.uint8
-    assert pixels.flags.c_contiguous
-    return np.abs(np.atleast_3d(pixels).astype(int) - np.atleast_3d(expected)).mean()
-
+from tests.hardening.image_files import COLOUR, GREY, error_of, png, saved
 
 STORED = {
     1: lambda a: a,

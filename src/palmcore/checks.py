@@ -13,7 +13,15 @@ from numpy.typing import ArrayLike, NDArray
 from palmcore.errors import InputError, InputTypeError, TooLargeError
 
 _LINE = 160  # characters, which holds any ordinary path
-_BRIEF = reprlib.Repr()
+
+
+class _Brief(reprlib.Repr):
+    def repr_int(self, value: int, level: int) -> str:
+        # Python refuses to print thousands of digits.
+        return repr(value) if value.bit_length() <= 128 else "a huge number"
+
+
+_BRIEF = _Brief()
 _BRIEF.maxstring = _BRIEF.maxother = 80
 
 
@@ -26,8 +34,6 @@ def excerpt(text: str) -> str:
 
 def shown(value: object) -> str:
     """Return `repr(value)` for a message, as one short line however large the value is."""
-    if isinstance(value, int) and value.bit_length() > 128:
-        return "a huge number"  # Python refuses to print thousands of digits.
     return excerpt(_BRIEF.repr(value))
 
 
@@ -43,7 +49,7 @@ def whole_number(value: Any, name: str, least: int = 1, most: float = math.inf) 
         raise InputTypeError(f"{name} must be a whole number, not {shown(value)}")
     if not least <= value <= most:
         span = f"at least {least}" if most == math.inf else f"between {least} and {most}"
-        raise InputError(f"{name} must be {span}, not {value}")
+        raise InputError(f"{name} must be {span}, not {shown(int(value))}")
     return int(value)
 
 
@@ -52,7 +58,11 @@ def real_number(
 ) -> float:
     if isinstance(value, bool) or not isinstance(value, (float, int, numbers.Real)):
         raise InputTypeError(f"{name} must be a number, not {shown(value)}")
-    if not math.isfinite(value):
+    try:
+        finite = math.isfinite(value)
+    except OverflowError:
+        raise InputError(f"{name} is too large: {shown(value)}") from None
+    if not finite:
         raise InputError(f"{name} must be finite, not {value}")
     if value <= above:
         raise InputError(f"{name} must be above {above:g}, not {value}")
@@ -79,12 +89,24 @@ def check_collection(values: object, name: str) -> None:
         raise InputTypeError(f"{name} must be a list, not one {type(values).__name__}")
 
 
+def path_text(value: Any, name: str) -> str:
+    if not isinstance(value, (str, os.PathLike)):
+        raise InputTypeError(f"{name} is given by its path, not by a {type(value).__name__}")
+    return os.fsdecode(value)
+
+
+def any_array(values: Any, name: str) -> NDArray[Any]:
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"{name} is not a rectangular array: {excerpt(str(error))}") from None
+    except (TypeError, RuntimeError) as error:  # as from a tensor on a graphics card
+        raise InputTypeError(f"{name} cannot be made an array: {excerpt(str(error))}") from None
+
+
 def real_array(values: ArrayLike, name: str, *ndims: int) -> NDArray[Any]:
     """Return an aligned array of real numbers in native byte order, copying only if it must."""
-    try:
-        array = np.asarray(values)
-    except ValueError as error:
-        raise InputError(f"{name} is not a rectangular array: {error}") from None
+    array = any_array(values, name)
     if array.dtype.kind not in "buif":
         raise InputTypeError(f"{name} must hold real numbers, not {array.dtype}")
     if array.ndim not in ndims:

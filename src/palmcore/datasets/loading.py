@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from palmcore.checks import excerpt, flag, shown
+from palmcore.checks import excerpt, flag, path_text, shown
 from palmcore.datasets.databases import read_database
 from palmcore.datasets.dataset import Dataset, DatasetError
 from palmcore.datasets.folders import read_palm_folders
 from palmcore.datasets.manifests import find_manifests, read_manifests
 from palmcore.datasets.names import Listing
-from palmcore.errors import CaptureError, InputTypeError, NotFoundError
-from palmcore.images import find_images
+from palmcore.errors import CaptureError, InputTypeError, NotFoundError, TooLargeError
+from palmcore.images import find_images, image_size
 from palmcore.roi import extract_roi
 
 LARGEST_SURE_CROP = 200  # pixels; a whole hand this small has no usable print
@@ -79,10 +79,8 @@ def load_dataset(
 
 
 def _existing(source: str | os.PathLike[str]) -> Path:
-    if not isinstance(source, (str, os.PathLike)):
-        raise InputTypeError(f"a dataset is given by its path, not by a {type(source).__name__}")
     # Unlike those of Path, these calls take any text: too long, or with an unknown user's "~".
-    name = os.path.expanduser(os.fsdecode(source))  # noqa: PTH111
+    name = os.path.expanduser(path_text(source, "a dataset"))  # noqa: PTH111
     if not os.path.exists(name):  # noqa: PTH110
         raise NotFoundError(f"{excerpt(name) or 'an empty path'} does not exist")
     return Path(name)
@@ -115,12 +113,9 @@ def _are_crops(paths: Sequence[Path]) -> bool:
 
 
 def _is_crop(path: Path) -> bool:
-    from PIL import Image
-
     try:
-        with Image.open(path) as image:
-            short, long = sorted(image.size)
-    except Image.DecompressionBombError:
+        short, long = sorted(image_size(path))
+    except TooLargeError:
         return False
     if long <= LARGEST_SURE_CROP or long > WIDEST_CROP * short:
         return long <= LARGEST_SURE_CROP

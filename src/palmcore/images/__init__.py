@@ -2,7 +2,7 @@
 
 from palmcore.images.listing import find_images, image_files, is_image
 from palmcore.images.pixels import Pixels
-from palmcore.images.reading import ImageSource, Picture, read_image, rereadable
+from palmcore.images.reading import ImageSource, Picture, image_size, read_image, rereadable
 
 __all__ = [
     "ImageSource",
@@ -10,6 +10,7 @@ __all__ = [
     "Pixels",
     "find_images",
     "image_files",
+    "image_size",
     "is_image",
     "read_image",
     "rereadable",

@@ -41,14 +41,18 @@ def to_pixels(array: NDArray[Any], name: str) -> Pixels:
     return pixels if channels % 2 else _over_black(pixels, array[..., -1], name)
 
 
+def inverted(negative: NDArray[Any], name: str) -> NDArray[Any]:
+    """Return the picture of an array in which zero is white."""
+    return np.asarray(_white(_finite_range(negative, name)[1]) - negative)
+
+
 def _to_8_bits(array: NDArray[Any], name: str) -> Pixels:
     if array.dtype == np.uint8:
         return _contiguous(array)
     low, high = _finite_range(array, name)
     if array.dtype.kind != "f" and high > 1 and low >= 0:
         return _contiguous((array >> (_bit_depth(high) - 8)).astype(np.uint8))
-    nominal = high / (1 + _OVERSHOOT)
-    white = 1 if nominal <= 1 else 2 ** _bit_depth(nominal) - 1
+    white = _white(high / (1 + _OVERSHOOT))
     if low < -_OVERSHOOT * white or low < -high:
         raise ImageError(f"{name} has pixels from {low:g} to {high:g}; black must be 0")
     scaled = array * np.float32(255 / white) if white < 2**64 else array * (255 / white)
@@ -60,6 +64,10 @@ def _finite_range(array: NDArray[Any], name: str) -> tuple[float, float]:
     if not (np.isfinite(low) and np.isfinite(high)):
         raise ImageError(f"{name} has NaN or infinite pixels")
     return low, high
+
+
+def _white(brightest: float) -> int:
+    return 1 if brightest <= 1 else int(2 ** _bit_depth(brightest)) - 1
 
 
 def _bit_depth(brightest: float) -> int:
