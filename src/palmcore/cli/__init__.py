@@ -7,9 +7,11 @@ import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Any
 
 import click
 
+from palmcore.cli.options import PATH, expand_patterns
 from palmcore.cli.output import EXIT_ERROR, EXIT_INTERRUPTED, message
 from palmcore.errors import PalmcoreError
 
@@ -41,6 +43,9 @@ class _LazyGroup(click.Group):
             return None
         module = import_module(f"{__name__}.{COMMANDS[cmd_name]}")
         command: click.Command = getattr(module, f"{cmd_name}_command")
+        for parameter in command.params:
+            if parameter.type is PATH and parameter.nargs == -1:
+                parameter.callback = expand_patterns
         return command
 
 
@@ -62,13 +67,27 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit its encoding.
     status = EXIT_ERROR
     try:
-        status = _palmcore.main(arguments, prog_name="palmcore", standalone_mode=False) or 0
+        status = _run(arguments)
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:  # Nobody reads the output. Python would try once more to flush it on exit.
+        status, sys.stdout = EXIT_ERROR, None
+    sys.exit(status)
+
+
+def _run(arguments: Sequence[str] | None) -> int:
+    try:
+        # Click's own expansion on Windows would also turn a name such as "*" or "~ana" into paths.
+        options: dict[str, Any] = {"standalone_mode": False, "windows_expand_args": False}
+        return _palmcore.main(arguments, prog_name="palmcore", **options) or 0
+    except SystemExit as stop:  # Click and Rich answer a closed pipe with status 1.
+        return EXIT_ERROR if stop.code else 0
     except click.ClickException as error:
         error.show()
     except click.Abort:
-        status = EXIT_INTERRUPTED
+        return EXIT_INTERRUPTED
     except (PalmcoreError, OSError, MemoryError) as error:
         message(f"error: {str(error) or 'out of memory'}")
     except Exception:
         sys.excepthook(*sys.exc_info())
-    sys.exit(status)
+    return EXIT_ERROR

@@ -1,5 +1,7 @@
 """Arguments and options that several commands share."""
 
+import glob
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +13,7 @@ from palmcore.defaults import FINDERS, FMR
 from palmcore.errors import InputError
 
 CONNECT_SECONDS = 10
+SHELL_EXPANDS_PATTERNS = sys.platform != "win32"
 
 # The library checks paths itself, so that a batch can carry on past one that it cannot read.
 PATH = click.Path(readable=False, path_type=Path)
@@ -32,6 +35,19 @@ gallery_argument = click.argument("path", metavar="GALLERY", type=PATH)
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Share the work among this Dask scheduler's workers."
 )
+
+
+def expand_patterns(
+    context: object, parameter: object, paths: tuple[Path, ...]
+) -> tuple[Path, ...]:
+    """Turn *.jpg in a list of files into those that it matches, where the shell has not."""
+    if SHELL_EXPANDS_PATTERNS:
+        return paths
+    found: list[Path] = []
+    for path in paths:
+        matches = [] if path.exists() else glob.glob(str(path), recursive=True)  # noqa: PTH207
+        found += sorted(map(Path, matches)) or [path]
+    return tuple(found)
 
 
 @contextmanager
