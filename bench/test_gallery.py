@@ -15,7 +15,9 @@ import pytest
 import palmcore as pc
 from bench.galleries import cached_gallery, distractors, real_palms
 from palmcore.gallery import bulk, duplicates
+from palmcore.gallery.thresholds import Bar
 from palmcore.matching import default_calibration
+from palmcore.roi import Cropper
 
 MILLION = 1_000_000
 PEER_CODE_BYTES = 768
@@ -104,14 +106,14 @@ def test_duplicates_in_a_block(benchmark, threads, real):
         duplicates.Block(*map(list, zip(*pairs, strict=True)))
         for pairs in (palms, distractors(real, size))
     ]
-    rule = duplicates.Rule(default_calibration(), threshold=15, exhaustive=False)
+    rule = duplicates.Rule(default_calibration(), Bar(1e-3, 1e-3, 10**12), exhaustive=False)
     assert benchmark.pedantic(duplicates.search_pair, (*blocks, rule)) == []
 
 
 @one_thread
 def test_encoding_a_block(benchmark, threads, data_dir):
     scans = sorted((data_dir / "polyu1").glob("*.bmp"))[: bulk.IMAGES_A_BLOCK]
-    benchmark(lambda: list(bulk.encode_pairs(("palm", scan) for scan in scans)))
+    benchmark(lambda: list(bulk.encode_pairs((("palm", scan) for scan in scans), Cropper())))
 
 
 @one_thread

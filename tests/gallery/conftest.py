@@ -1,7 +1,7 @@
 import pytest
 
 import palmcore as pc
-from palmcore.gallery import index
+from palmcore.gallery import index, search
 from tests.gallery.palms import palm
 
 
@@ -10,7 +10,7 @@ def either_search(request, monkeypatch):
     """Run the test both ways, on a gallery that is small enough to be quick."""
     if request.param == "shortlist":
         monkeypatch.setattr(index, "FULL_SCAN_LIMIT", 1)
-        monkeypatch.setattr(index, "SHORTLIST", 2)
+        monkeypatch.setattr(search, "SHORTLIST", 2)
 
 
 @pytest.fixture

@@ -1,28 +1,36 @@
+import io
 import os
 import signal
+from contextlib import contextmanager
 
 import pytest
 from PIL import Image
 
 import palmcore as pc
 from palmcore.datasets import synthetic_crop
-from palmcore.gallery import bulk, duplicates
+from palmcore.gallery import NoWorkersError, bulk, cluster, duplicates
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends SIGKILL")
 
 
-@pytest.fixture(scope="module")
-def client():
+@contextmanager
+def local_client(workers):
     # Without a dashboard the scheduler still serves HTTP, so that is bound to loopback too.
-    cluster = distributed.LocalCluster(
-        n_workers=2,
+    local = distributed.LocalCluster(
+        n_workers=workers,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
     )
-    with cluster, distributed.Client(cluster, set_as_default=False) as connected:
+    with local, distributed.Client(local, set_as_default=False) as connected:
+        yield connected
+
+
+@pytest.fixture(scope="module")
+def client():
+    with local_client(2) as connected:
         yield connected
 
 
@@ -70,6 +78,25 @@ def test_a_cluster_gives_the_single_process_result(either_search, client, folder
     refused, stored, pairs = expected = outcome(folder)
     assert (len(refused), len(stored), len(pairs)) == (1, 12, 4)
     assert outcome(folder, client=client) == expected
+
+
+def test_a_cluster_takes_every_kind_of_source(client, folder):
+    def load(**options):
+        file = folder / "p0/0.png"
+        damaged = Image.open(io.BytesIO(file.read_bytes()[:2000]))
+        with file.open("rb") as opened, pc.Gallery() as gallery:
+            sources = [opened, damaged, memoryview(file.read_bytes()), Image.open(file), lambda: 0]
+            done = gallery.enroll_many(zip("abcde", sources, strict=True), cropped=True, **options)
+            stored = {name: gallery.templates(name) for name in gallery}
+        return stored, [(each.id, type(each.error), str(each.error)) for each in done.refused]
+
+    assert load(client=client) == load() and list(load()[0]) == ["a", "c", "d"]
+
+
+def test_a_cluster_with_no_workers_says_so(monkeypatch, folder):
+    monkeypatch.setattr(cluster, "POLL_SECONDS", 0.01)
+    with local_client(0) as idle, pytest.raises(NoWorkersError, match="no workers"):
+        outcome(folder, client=idle)
 
 
 def test_killed_workers_change_nothing(client, folder):

@@ -1,3 +1,4 @@
+import json
 import math
 import pickle
 
@@ -9,8 +10,7 @@ from PIL import Image
 
 import palmcore as pc
 from palmcore.datasets import synthetic_crop, synthetic_hand
-from palmcore.gallery import DifferentPalmError, DuplicatePalmError, UnknownIdentityError
-from palmcore.gallery.admission import strays
+from palmcore.gallery import DifferentPalmError, DuplicatePalmError, UnknownIdentityError, as_json
 from palmcore.gallery.index import FULL_SCAN_LIMIT
 from palmcore.matching import default_calibration
 from tests.gallery.palms import crowd, noise, palm
@@ -36,12 +36,52 @@ def test_an_empty_gallery_knows_nobody():
 
 
 def test_thresholds_allow_for_the_templates_compared(staff):
-    assert staff.identify(palm(2)).threshold == pytest.approx(5 + math.log10(3))
+    assert staff.identify(palm(2), fpir=1e-3).threshold == pytest.approx(3 + math.log10(3))
     assert staff.verify("ana", palm(2)).threshold == pytest.approx(6 + math.log10(2))
     assert staff.verify("ben", palm(2), fmr=1e-3).threshold == pytest.approx(3)
     for rate, beyond in (0.1, False), (1e-12, True):
         assert staff.identify(palm(2), fpir=rate).extrapolated is beyond
         assert staff.verify("ana", palm(2), fmr=rate).extrapolated is beyond
+
+
+def test_identify_is_never_laxer_than_verify(staff):
+    for name, probe in ("ana", palm(0, 2)), ("ben", palm(1, 1)):
+        assert staff.identify(probe).threshold == staff.verify(name, probe).threshold
+    staff.enroll_many(crowd(97))
+    assert staff.identify(palm(1, 1)).threshold == pytest.approx(5 + 2)
+
+
+def test_a_pair_that_verify_rejects_is_no_duplicate():
+    similarity = default_calibration().similarity_at(pc.compare(palm(0), palm(0, 1)))
+    weak = pc.Calibration(((0.0, 0.0), (similarity, 5.8), (8.0, 5.9)), 5, 1000)
+    with pc.Gallery(calibration=weak) as gallery:
+        gallery.enroll("ana", palm(0))
+        assert not gallery.verify("ana", palm(0, 1)) and not gallery.identify(palm(0, 1))
+        gallery.enroll("zoe", palm(0, 1))
+        assert gallery.duplicates() == [] and len(gallery.duplicates(error_rate=0.01)) == 1
+
+
+def test_a_mirrored_picture_is_a_duplicate_and_matches_only_on_request(either_search, staff):
+    selfie = pc.encode(synthetic_crop(0, 2)[:, ::-1], cropped=True)
+    assert not staff.identify(selfie) and not staff.verify("ana", selfie)
+    found = staff.identify(selfie, mirror=True)
+    assert found.id == "ana" and staff.verify("ana", selfie, mirror=True)
+    assert found.threshold == pytest.approx(staff.identify(palm(0, 2)).threshold + math.log10(2))
+    with pytest.raises(DuplicatePalmError, match="'ana'"):
+        staff.enroll("zoe", selfie)
+    staff.enroll("zoe", selfie, allow_duplicate=True)
+    assert [pair[:2] for pair in staff.duplicates()] == [("ana", "zoe")]
+
+
+def test_a_checked_load_says_which_rows_are_duplicates_of_whom(staff):
+    rows = [("zoe", palm(2)), ("eve", palm(0, 2)), ("abe", palm(2, 1)), ("zoe", palm(3))]
+    load = json.loads(json.dumps(as_json(staff.enroll_each(iter(rows)))))
+    assert load["enrolled"] == 1
+    assert [(r["position"], r["id"], r["reason"], r.get("other")) for r in load["refused"]] == [
+        (1, "eve", "duplicate_palm", "ana"),
+        (2, "abe", "duplicate_palm", "zoe"),
+        (3, "zoe", "different_palm", None),
+    ]
 
 
 def test_verify_judges_only_the_claim(staff):
@@ -95,8 +135,11 @@ def test_a_chain_of_matches_is_one_palm():
         pc.encode(crop.rotate(turn, Image.BICUBIC).crop((20, 20, 172, 172)), cropped=True)
         for turn in (-17, 0, 17)
     )
-    assert strays([last], [first], default_calibration(), 1e-6) == (0,)
-    assert strays([last, middle], [first], default_calibration(), 1e-6) == ()
+    with pc.Gallery() as gallery:
+        gallery.enroll("ana", first)
+        with pytest.raises(DifferentPalmError):
+            gallery.enroll("ana", last)
+        assert gallery.enroll("ana", last, middle) == 2
 
 
 def test_replace_drops_the_old_palm(either_search, staff):

@@ -31,7 +31,7 @@ def test_blocks_find_what_all_pairs_do(either_search, doubled, monkeypatch, bloc
 
 def test_the_threshold_allows_for_every_pair(doubled):
     weakest = doubled.duplicates()[-1].score
-    rate = math.comb(24, 2) * 10**-weakest
+    rate = 2 * math.comb(24, 2) * 10**-weakest
     assert len(doubled.duplicates(error_rate=1.1 * rate)) == 4
     assert len(doubled.duplicates(error_rate=0.9 * rate)) == 3
 

@@ -3,6 +3,7 @@ import os
 import shutil
 import sqlite3
 import stat
+import zlib
 from pathlib import Path
 
 import pytest
@@ -101,6 +102,21 @@ def test_another_programs_database_keeps_its_pending_log(tmp_path, path):
 def test_newer_and_damaged_galleries_are_refused(staff, path, statement, match):
     edit(path, statement)
     assert_refused_untouched(path, match)
+
+
+def test_a_newer_template_stops_a_search_but_no_removal(either_search, staff, path):
+    body = (
+        noise(0)
+        .to_bytes()[:-4]
+        .replace(noise(0).encoder.encode().ljust(10, b"\0"), b"future-9\0\0")
+    )
+    stored = body + zlib.crc32(body).to_bytes(4, "little")
+    edit(path, f"UPDATE templates SET template = x'{stored.hex()}' WHERE slot = 2")
+    with pc.Gallery(path) as gallery:
+        assert gallery.verify("ana", palm(0, 2)) and gallery.remove("ana") == 2
+        with pytest.raises(pc.NewerReleaseError):
+            gallery.identify(palm(1))
+        assert gallery.remove("ben") == 1
 
 
 def test_an_upgrade_by_a_later_release_stops_an_open_gallery(staff, path):

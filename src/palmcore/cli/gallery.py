@@ -1,8 +1,7 @@
 """`palmcore verify`, `identify`, `list`, `remove` and `duplicates`."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +9,7 @@ from palmcore.cli.options import (
     PATH,
     cluster_client,
     cropped_flag,
+    finder_option,
     fmr_option,
     gallery_argument,
     json_flag,
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 exhaustive_flag = click.option(
     "--exhaustive", is_flag=True, help="Score every template, with no shortlist. Slow."
 )
+mirror_flag = click.option(
+    "--mirror", is_flag=True, help="Also try the picture's mirror image, as a selfie camera takes."
+)
 
 
 @click.command("verify")
@@ -34,15 +37,15 @@ exhaustive_flag = click.option(
 @click.argument("image", type=PATH)
 @fmr_option
 @cropped_flag
+@finder_option
+@mirror_flag
 @json_flag
-def verify_command(
-    path: Path, name: str, image: Path, fmr: float, cropped: bool, as_json: bool
-) -> int:
+def verify_command(path: Path, name: str, image: Path, as_json: bool, **options: Any) -> int:
     """Decide whether a picture shows the palm enrolled under a name."""
     with _existing(path) as gallery:
-        decision = gallery.verify(name, image, fmr=fmr, cropped=cropped)
+        decision = gallery.verify(name, image, **options)
     if as_json:
-        print_json({"id": name, **asdict(decision)})
+        print_outcome(decision, id=name)
     else:
         result(f"{'match' if decision else 'no match'} for {name} ({_evidence(decision)})")
     return 0 if decision else EXIT_NO_MATCH
@@ -55,15 +58,15 @@ def verify_command(
 @click.option("--fpir", default=FPIR, help="The chance that a stranger is named, a fraction.")
 @exhaustive_flag
 @cropped_flag
+@finder_option
+@mirror_flag
 @json_flag
-def identify_command(
-    path: Path, image: Path, top: int, fpir: float, exhaustive: bool, cropped: bool, as_json: bool
-) -> int:
+def identify_command(path: Path, image: Path, top: int, as_json: bool, **options: Any) -> int:
     """Say whose palm a picture shows, or that it is nobody's in the gallery."""
     with _existing(path) as gallery:
-        found = gallery.identify(image, top or 5, fpir=fpir, cropped=cropped, exhaustive=exhaustive)
+        found = gallery.identify(image, top or 5, **options)
     if as_json:
-        print_json(asdict(found) | {"candidates": [each._asdict() for each in found.candidates]})
+        print_outcome(found)
     else:
         result(f"{f'identified {found.id}' if found else 'nobody'} ({_evidence(found)})")
         for candidate in found.candidates[:top]:
@@ -122,12 +125,18 @@ def duplicates_command(
             error_rate=error_rate, exhaustive=exhaustive, client=client, progress=progress
         )
     if as_json:
-        print_json({"duplicates": [pair._asdict() for pair in pairs]})
+        print_outcome({"duplicates": pairs})
         return
     for first, second, score in pairs:
         result(f"{first} = {second} (score {score:.1f})")
     if not pairs:
         result("no duplicates")
+
+
+def print_outcome(outcome: object, **more: Any) -> None:
+    from palmcore.gallery import as_json
+
+    print_json(as_json(outcome, **more))
 
 
 def _existing(path: Path) -> "Gallery":

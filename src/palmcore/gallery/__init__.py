@@ -4,11 +4,14 @@ from palmcore.gallery.errors import (
     DifferentPalmError,
     DuplicatePalmError,
     EnrolmentError,
+    NoWorkersError,
+    OtherPalmError,
     StorageError,
     UnknownIdentityError,
 )
 from palmcore.gallery.gallery import Gallery
 from palmcore.gallery.results import BulkLoad, Candidate, Duplicate, Identification, Refusal
+from palmcore.gallery.shapes import as_json
 
 __all__ = [
     "BulkLoad",
@@ -19,7 +22,10 @@ __all__ = [
     "EnrolmentError",
     "Gallery",
     "Identification",
+    "NoWorkersError",
+    "OtherPalmError",
     "Refusal",
     "StorageError",
     "UnknownIdentityError",
+    "as_json",
 ]

@@ -1,36 +1,67 @@
-"""Whether new templates show the one palm that a name stands for."""
+"""Whether new pictures may stand under a name: they show its palm, which has no other name."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from palmcore.matching import Calibration, Template, compare_all, threshold_for
+from palmcore.defaults import FMR
+from palmcore.errors import IncomparableError
+from palmcore.gallery.errors import DuplicatePalmError
+from palmcore.gallery.index import Index
+from palmcore.gallery.probes import Probe, require_compared, score, with_mirrors
+from palmcore.gallery.search import Search
+from palmcore.gallery.tables import Tables
+from palmcore.matching import Calibration, Template, threshold_for
+
+# Bounds the work for a name that was given to a whole register by mistake.
+MOST_PALMS_TRIED = 16
+
+
+def refuse_duplicate(tables: Tables, index: Index, name: str, probes: Sequence[Probe]) -> None:
+    """Mirror images count, because a selfie camera takes them."""
+    try:
+        found = Search(tables, index, with_mirrors(probes), excluded=name).run()
+    except IncomparableError as error:
+        raise IncomparableError(
+            f"{name!r} was not checked for a duplicate, as {error}; to enrol it unchecked, use "
+            "allow_duplicate=True (--allow-duplicate)"
+        ) from None
+    if found.id is not None:
+        raise DuplicatePalmError(name, found.id, found.score)
 
 
 def strays(
-    new: Sequence[Template], enrolled: Sequence[Template], calibration: Calibration, fmr: float
+    probes: Sequence[Probe],
+    new: Sequence[Template],
+    enrolled: Sequence[Template],
+    calibration: Calibration,
 ) -> tuple[int, ...]:
-    """Return the positions of the new templates that no chain of matches links to the enrolled.
+    """Return the positions of the probes that no chain of matches links to the enrolled.
 
-    With none enrolled, the largest linked group is taken for the palm.
+    `new` holds each probe's own template. With none enrolled, the largest linked group is taken
+    for the palm.
     """
-    if len(new) == 1 and not enrolled:
-        return ()
-    threshold = threshold_for(fmr, len(new) + len(enrolled) - 1)
-    links = compare_all(new, [*new, *enrolled], calibration) >= threshold
-    among_new = links[:, : len(new)]
+    threshold = threshold_for(FMR, len(new) + len(enrolled) - 1)
+
+    def unlinked(waiting: list[int], joined: Sequence[Template]) -> list[int]:
+        while joined and waiting:
+            scores = score([probes[at] for at in waiting], joined, calibration)
+            linked, positions = scores.max(axis=1) >= threshold, np.array(waiting)
+            joined, waiting = [new[at] for at in positions[linked]], positions[~linked].tolist()
+        return waiting
+
+    left = untried = list(range(len(new)))
     if enrolled:
-        palm = _linked(np.count_nonzero(links[:, len(new) :], axis=1) > 0, among_new)
+        left = unlinked(left, enrolled)
     else:
-        palm = seen = np.zeros(len(new), np.bool_)
-        while not seen.all():
-            group = _linked(np.arange(len(new)) == seen.argmin(), among_new)
-            palm, seen = max(palm, group, key=np.count_nonzero), seen | group
-    return tuple(np.flatnonzero(~palm).tolist())
-
-
-def _linked(group: NDArray[np.bool_], links: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    while (joining := links[group].any(axis=0) & ~group).any():
-        group = group | joining
-    return group
+        for _ in range(MOST_PALMS_TRIED):
+            if len(untried) <= len(new) - len(left):
+                break
+            others = unlinked(untried[1:], [new[untried[0]]])
+            group = set(untried).difference(others)
+            left = min(left, [at for at in range(len(new)) if at not in group], key=len)
+            untried = others
+    if left:
+        palm = [*enrolled, *(new[at] for at in set(range(len(new))).difference(left))]
+        require_compared([probes[at] for at in left], {template.geometry for template in palm})
+    return tuple(left)

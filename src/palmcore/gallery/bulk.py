@@ -14,9 +14,10 @@ from palmcore.gallery.cluster import batched, run_blocks
 from palmcore.gallery.errors import StorageError
 from palmcore.gallery.results import Refusal
 from palmcore.gallery.tables import Entry, entries
-from palmcore.matching import Template, TemplateSource, as_template, encode_each
+from palmcore.images import read_image, rereadable
+from palmcore.matching import Template, TemplateSource, encode_each
 from palmcore.progress import Progress, no_progress
-from palmcore.roi import Cropper
+from palmcore.roi import Cropper, Roi
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -41,30 +42,27 @@ def checked_name(name: object) -> str:
 class _Block:
     """Opaque to Dask, which would search plain lists and tuples for tasks."""
 
-    pairs: list[tuple[str, TemplateSource]]
-    cropped: bool
+    pairs: list[tuple[str, Any]]
+    crop: Cropper
 
     def encode(self) -> list[tuple[str, Template | PalmcoreError]]:
         names, palms = zip(*self.pairs, strict=True)
-        crop = Cropper(self.cropped)
         if all(isinstance(palm, Template) for palm in palms):
-            return [
-                (name, as_template(palm, crop)) for name, palm in self.pairs
-            ]  # Not worth threads.
-        outcomes = encode_each(palms, crop)
-        return list(zip(names, outcomes, strict=True))
+            return self.pairs  # Not worth threads.
+        return list(zip(names, encode_each(palms, self.crop), strict=True))
 
 
 def encode_pairs(
     pairs: Iterable[tuple[str, TemplateSource]],
-    *,
-    cropped: bool = False,
+    crop: Cropper,
     client: "Client | None" = None,
     progress: Progress = no_progress,
 ) -> Iterator[tuple[str, Template | PalmcoreError]]:
     """Yield each name with its template or its refusal, in order."""
-    checked = (_checked_pair(pair, remote=client is not None) for pair in pairs)
-    calls = ((_Block(batch, cropped),) for batch in batched(checked, IMAGES_A_BLOCK))
+    checked = (
+        (name, _portable(palm) if client else palm) for name, palm in map(checked_pair, pairs)
+    )
+    calls = ((_Block(batch, crop),) for batch in batched(checked, IMAGES_A_BLOCK))
     done = 0
     for outcomes in run_blocks(_Block.encode, calls, client):
         yield from outcomes
@@ -72,13 +70,23 @@ def encode_pairs(
         progress("Encoding", done, len(pairs) if isinstance(pairs, Sized) else done)
 
 
-def _checked_pair(pair: Any, remote: bool) -> tuple[str, TemplateSource]:
+def checked_pair(pair: Any) -> tuple[str, TemplateSource]:
     if not isinstance(pair, (tuple, list)) or len(pair) != 2:
         raise InputTypeError("each item must be a pair of a name and an image or template")
-    name, palm = pair
-    if remote and isinstance(palm, (str, os.PathLike)):
-        palm = Path(palm).absolute()  # A worker has another working folder.
-    return checked_name(name), palm
+    return checked_name(pair[0]), pair[1]
+
+
+def _portable(palm: Any) -> Any:
+    """Return what a worker can be sent in its place, or else the refusal that it would get."""
+    try:
+        palm = rereadable(palm)
+        if isinstance(palm, (str, os.PathLike)):
+            return Path(os.fsdecode(palm)).absolute()  # A worker has another working folder.
+        if isinstance(palm, (bytes, bytearray, memoryview)):
+            return bytes(palm)
+        return palm if isinstance(palm, (Template, Roi, PalmcoreError)) else read_image(palm).pixels
+    except PalmcoreError as error:
+        return error
 
 
 class Spool:

@@ -1,19 +1,24 @@
 """All against all, in blocks that one process or a cluster works through alike."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import combinations_with_replacement
+from itertools import combinations, combinations_with_replacement
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from palmcore.errors import IncomparableError
 from palmcore.gallery.cluster import run_blocks, submit
+from palmcore.gallery.probes import Probe, score, with_mirrors
 from palmcore.gallery.results import Duplicate
-from palmcore.matching import Calibration, Template, compare_all
+from palmcore.gallery.thresholds import Bar
+from palmcore.matching import Calibration, Template
+from palmcore.matching.sketching import sketches
 from palmcore.ops.search import SketchIndex
 from palmcore.progress import Progress
+from palmcore.roi.geometry import comparable
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -21,7 +26,9 @@ if TYPE_CHECKING:
 BLOCK_TEMPLATES = 32768
 EXHAUSTIVE_BLOCK_TEMPLATES = 256
 SHORTLIST = 8
-PROBES_A_SCAN = 256
+PROBES_PER_SCAN = 256
+# Each pair of templates is compared as it is, and with one of them mirrored.
+VIEWS = 2
 
 
 @dataclass(eq=False)
@@ -44,8 +51,14 @@ class Block:
 @dataclass(frozen=True)
 class Rule:
     calibration: Calibration
-    threshold: float
+    bar: Bar
     exhaustive: bool
+
+    def matches(self, probes: list[Template], references: list[Template]) -> list[list[int]]:
+        """Return the positions of each pair that may be a duplicate."""
+        scores = score([*map(Probe, probes)], references, self.calibration)
+        pairs: list[list[int]] = np.argwhere(scores >= self.bar.threshold()).tolist()
+        return pairs
 
 
 def find_duplicates(
@@ -97,33 +110,48 @@ def search_pair(probes: Block, references: Block | None, rule: Rule) -> list[Dup
     pairs = {
         tuple(sorted((probes.names[probe], references.names[reference])))
         for probe, reference in find(probes, references, rule)
+        if probes.names[probe] != references.names[reference]
     }
-    held = references.by_name() | probes.by_name()
-    return [
-        Duplicate(a, b, float(compare_all(held[a], held[b], rule.calibration).max()))
-        for a, b in pairs
-        if a != b
-    ]
+    held, found = references.by_name() | probes.by_name(), []
+    for a, b in pairs:
+        best = float(score(with_mirrors([*map(Probe, held[a])]), held[b], rule.calibration).max())
+        if best >= rule.bar.threshold(VIEWS * max(len(held[a]), len(held[b]))):
+            found.append(Duplicate(a, b, best))
+    return found
 
 
-def _all_matches(probes: Block, references: Block, rule: Rule) -> Iterator[tuple[int, int]]:
-    scores = compare_all(probes.templates, references.templates, rule.calibration)
-    rows, columns = np.nonzero(scores >= np.float64(rule.threshold))
-    return zip(rows.tolist(), columns.tolist(), strict=True)
+def _views(templates: list[Template]) -> tuple[list[Template], list[Template]]:
+    return templates, [template.mirrored() for template in templates]
 
 
-def _shortlisted_matches(probes: Block, references: Block, rule: Rule) -> Iterator[tuple[int, int]]:
-    index = SketchIndex.of(template.code for template in references.templates)
+def _all_matches(probes: Block, references: Block, rule: Rule) -> Iterator[list[int]]:
+    for view in _views(probes.templates):
+        yield from rule.matches(view, references.templates)
+
+
+def _shortlisted_matches(probes: Block, references: Block, rule: Rule) -> Iterator[list[int]]:
+    index = SketchIndex(len(references.templates))
+    index.put(0, sketches(references.templates))
     own = Counter(references.names)
-    for start in range(0, len(probes.names), PROBES_A_SCAN):
-        part = range(start, min(start + PROBES_A_SCAN, len(probes.names)))
+    for start in range(0, len(probes.names), PROBES_PER_SCAN):
+        part = slice(start, start + PROBES_PER_SCAN)
         # A probe's own identity takes the first places, so the list is longer by that many.
-        length = SHORTLIST + max(own[probes.names[probe]] for probe in part)
-        codes = [probes.templates[probe].code for probe in part]
-        lists, _ = index.shortlist(codes, length)
-        for probe, listed in zip(part, lists.tolist(), strict=True):
-            others = [at for at in listed if references.names[at] != probes.names[probe]]
-            templates = [references.templates[at] for at in others]
-            scores = compare_all([probes.templates[probe]], templates, rule.calibration)[0]
-            for at in np.flatnonzero(scores >= np.float64(rule.threshold)):
-                yield probe, others[at]
+        length = SHORTLIST + max(own[name] for name in probes.names[part])
+        for view in _views(probes.templates[part]):
+            lists, _ = index.shortlist([template.code for template in view], length)
+            for probe, (template, listed) in enumerate(
+                zip(view, lists.tolist(), strict=True), start
+            ):
+                others = [at for at in listed if references.names[at] != probes.names[probe]]
+                for _, at in rule.matches([template], [references.templates[at] for at in others]):
+                    yield [probe, others[at]]
+
+
+def require_all_compared(geometries: Collection[str]) -> None:
+    """Before "no duplicates" is the answer, say which templates were not compared."""
+    for first, second in combinations(sorted(geometries), 2):
+        if not comparable(first, second):
+            raise IncomparableError(
+                f"no duplicates were found, but templates cropped as {first} cannot be compared "
+                f"with those cropped as {second}: enrol one kind again from its pictures"
+            )

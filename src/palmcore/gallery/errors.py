@@ -6,9 +6,13 @@ from palmcore.errors import InputError, PalmcoreError
 class StorageError(PalmcoreError, OSError):
     """The file cannot be used now: a full disk, no permission, or a lock held for too long."""
 
+    reason = "storage"
+
 
 class UnknownIdentityError(InputError, KeyError):
     """Nobody is enrolled under `id`."""
+
+    reason = "unknown_identity"
 
     def __init__(self, id: str) -> None:
         super().__init__(id)
@@ -27,6 +31,8 @@ class EnrolmentError(InputError):
 class DuplicatePalmError(EnrolmentError):
     """The palm already stands under the name `other`."""
 
+    reason = "duplicate_palm"
+
     def __init__(self, id: str, other: str, score: float) -> None:
         super().__init__(id, other, score)
         self.id, self.other, self.score = id, other, score
@@ -40,6 +46,8 @@ class DuplicatePalmError(EnrolmentError):
 
 class DifferentPalmError(EnrolmentError):
     """The images at the positions `strays` do not show the palm that `id` stands for."""
+
+    reason = "different_palm"
 
     def __init__(self, id: str, strays: tuple[int, ...], already_enrolled: bool) -> None:
         super().__init__(id, strays, already_enrolled)
@@ -57,3 +65,22 @@ class DifferentPalmError(EnrolmentError):
             f"{self.id!r} was not enrolled: the palm in {which} does not match the others. "
             "A name stands for one palm, so give each hand its own"
         )
+
+
+class OtherPalmError(EnrolmentError):
+    """One picture of a bulk load does not show the palm that `id` stands for."""
+
+    reason = DifferentPalmError.reason
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id)
+        self.id = id
+
+    def __str__(self) -> str:
+        return f"it does not match the other pictures of {self.id!r}"
+
+
+class NoWorkersError(PalmcoreError, TimeoutError):
+    """A Dask cluster has had no workers for too long."""
+
+    reason = "no_workers"

@@ -1,28 +1,33 @@
 """The gallery's public face."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from palmcore.checks import check_collection, rate, real_number, whole_number
 from palmcore.defaults import FALSE_PAIR_RATE, FMR, FPIR
 from palmcore.errors import InputError, InputTypeError
-from palmcore.gallery.admission import strays
+from palmcore.gallery.admission import refuse_duplicate, strays
 from palmcore.gallery.bulk import checked_name, encode_pairs, spool_beside
+from palmcore.gallery.checked_load import load_checked
+from palmcore.gallery.cluster import check_client
 from palmcore.gallery.database import CREATE, WRITE, Database
-from palmcore.gallery.duplicates import Block, Rule, find_duplicates
-from palmcore.gallery.errors import DifferentPalmError, DuplicatePalmError, UnknownIdentityError
+from palmcore.gallery.duplicates import VIEWS, Block, Rule, find_duplicates, require_all_compared
+from palmcore.gallery.errors import DifferentPalmError, UnknownIdentityError
 from palmcore.gallery.index import Index
+from palmcore.gallery.probes import Probe, usual_geometry, with_mirrors
 from palmcore.gallery.results import BulkLoad, Duplicate, Identification
+from palmcore.gallery.search import Search, verify
 from palmcore.gallery.tables import Tables, entries
+from palmcore.gallery.thresholds import Bar
 from palmcore.matching import (
     Calibration,
     Decision,
     Template,
     TemplateSource,
-    as_template,
-    threshold_for,
 )
 from palmcore.matching.calibration import chosen_calibration
 from palmcore.progress import Progress, no_progress
@@ -75,7 +80,7 @@ class Gallery:
             self._tables.check_format()
             if self._index.is_small():
                 self._tables.check_contents()
-            self._index.calibration()
+            self._tables.calibration()
             stored = self._tables.state().calibration
         if calibration is not None and calibration != stored:
             with self._database.transaction(WRITE):
@@ -124,7 +129,7 @@ class Gallery:
     def calibration(self) -> Calibration:
         """The stored calibration, or else the default."""
         with self._database.transaction():
-            return self._index.calibration()
+            return self._tables.calibration()
 
     def identities(self) -> dict[str, int]:
         """Return each name with its number of templates, in order of name."""
@@ -142,6 +147,7 @@ class Gallery:
         id: str,
         *palms: TemplateSource,
         cropped: bool = False,
+        finder: str = "auto",
         replace: bool = False,
         allow_duplicate: bool = False,
     ) -> int:
@@ -151,30 +157,57 @@ class Gallery:
         `allow_duplicate`. Raises `DifferentPalmError` if an image matches neither the name's
         templates nor the other images. `replace` drops the name's templates first.
         """
-        name = checked_name(id)
+        name, crop = checked_name(id), Cropper(cropped, finder)
         if len(palms) == 1 and isinstance(palms[0], (list, tuple)):
             palms = tuple(palms[0])
         if not palms:
             raise InputError(f"give at least one image or template to enrol as {name!r}")
-        given = [as_template(palm, Cropper(cropped)) for palm in palms]
+        return self._enroll(name, self._prepared(palms, crop), replace, allow_duplicate)
+
+    def _enroll(self, name: str, probes: list[Probe], replace: bool, allow_duplicate: bool) -> int:
         with self._database.transaction(WRITE):
             kept = [] if replace else self._tables.templates(self._tables.slots_of(name))
-            new = [template for template in dict.fromkeys(given) if template not in kept]
-            if not allow_duplicate:
-                self._refuse_duplicate(name, new)
-            if positions := strays(given, kept, self._index.calibration(), FMR):
+            geometry = usual_geometry({each.geometry for each in kept} or self._tables.geometries())
+            given = [probe.template(geometry) for probe in probes]
+            new = {t: probe for t, probe in zip(given, probes, strict=True) if t not in kept}
+            if new and not allow_duplicate:
+                refuse_duplicate(self._tables, self._index, name, list(new.values()))
+            if positions := strays(probes, given, kept, self._tables.calibration()):
                 raise DifferentPalmError(name, positions, bool(kept))
             if replace:
                 self._tables.remove(name)
             if new:
-                self._tables.append(entries([name] * len(new), new))
+                self._tables.append(entries([name] * len(new), list(new)))
         return len(new)
+
+    def enroll_each(
+        self,
+        pairs: Iterable[tuple[str, TemplateSource]],
+        *,
+        cropped: bool = False,
+        finder: str = "auto",
+        replace: bool = False,
+        allow_duplicate: bool = False,
+        client: "Client | None" = None,
+        progress: Progress = no_progress,
+    ) -> BulkLoad:
+        """Enrol pairs of a name and an image or template with all the checks of `enroll`.
+
+        Each name is one commit. An image that `enroll` would refuse is left out and listed in
+        the result, and the rest go in.
+        """
+        check_collection(pairs, "pairs")
+        check_client(client)
+        enroll = partial(self._enroll, replace=replace, allow_duplicate=allow_duplicate)
+        crop = self._usual_cropper(cropped, finder)
+        return load_checked(enroll, self.calibration, pairs, crop, client, progress)
 
     def enroll_many(
         self,
         pairs: Iterable[tuple[str, TemplateSource]],
         *,
         cropped: bool = False,
+        finder: str = "auto",
         client: "Client | None" = None,
         progress: Progress = no_progress,
     ) -> BulkLoad:
@@ -185,8 +218,9 @@ class Gallery:
         result. With a Dask `client`, its workers encode the images.
         """
         check_collection(pairs, "pairs")
+        check_client(client)
         with spool_beside(self._database.path) as spool:
-            spool.fill(encode_pairs(pairs, cropped=cropped, client=client, progress=progress))
+            spool.fill(encode_pairs(pairs, self._usual_cropper(cropped, finder), client, progress))
             with self._database.transaction(WRITE):
                 done = 0
                 for batch in spool:
@@ -203,16 +237,22 @@ class Gallery:
             return self._tables.remove(name)
 
     def verify(
-        self, id: str, probe: TemplateSource, *, fmr: float = FMR, cropped: bool = False
+        self,
+        id: str,
+        probe: TemplateSource,
+        *,
+        fmr: float = FMR,
+        cropped: bool = False,
+        finder: str = "auto",
+        mirror: bool = False,
     ) -> Decision:
         """Decide whether the probe is `id`. A stranger passes with a chance of at most `fmr`."""
-        name, fmr = checked_name(id), rate(fmr, "fmr")
-        template = as_template(probe, Cropper(cropped))
+        name, fmr, crop = checked_name(id), rate(fmr, "fmr"), Cropper(cropped, finder)
+        probes = [Probe(probe, crop)]
+        probes[0].prepare({template.geometry for template in self.templates(name)})
         with self._database.transaction():
-            threshold = threshold_for(fmr, len(self._known_slots(name)))
-            score = self._index.scores(template, [name])[name]
-            extrapolated = threshold > self._index.calibration().measured_score
-        return Decision(score >= threshold, score, threshold, extrapolated)
+            self._known_slots(name)
+            return verify(self._tables, name, with_mirrors(probes) if mirror else probes, fmr)
 
     def identify(
         self,
@@ -221,6 +261,8 @@ class Gallery:
         *,
         fpir: float = FPIR,
         cropped: bool = False,
+        finder: str = "auto",
+        mirror: bool = False,
         exhaustive: bool = False,
     ) -> Identification:
         """Name the probe, or nobody. A stranger is named with a chance of at most `fpir`.
@@ -229,21 +271,10 @@ class Gallery:
         large gallery, where a shortlist otherwise chooses which.
         """
         top, fpir = whole_number(top, "top"), rate(fpir, "fpir")
-        template = as_template(probe, Cropper(cropped))
+        probes = self._prepared([probe], Cropper(cropped, finder))
         with self._database.transaction():
-            size = self._tables.state().size
-            threshold = threshold_for(fpir, size)
-            candidates = self._index.best(template, top, exhaustive=exhaustive)
-            score = candidates[0].score if candidates else 0.0
-            return Identification(
-                id=candidates[0].id if score >= threshold else None,
-                score=score,
-                threshold=threshold,
-                extrapolated=threshold > self._index.calibration().measured_score,
-                candidates=tuple(candidates),
-                searched=size,
-                exhaustive=exhaustive or self._index.is_small(),
-            )
+            probes = with_mirrors(probes) if mirror else probes
+            return Search(self._tables, self._index, probes, top).run(fpir, exhaustive)
 
     def duplicates(
         self,
@@ -259,12 +290,29 @@ class Gallery:
         carry on meanwhile; identities enrolled after the start are not searched. With a Dask
         `client`, its workers share the blocks.
         """
+        check_client(client)
         with self._database.transaction():
-            counts = self._tables.name_counts()
-            size = sum(counts.values())
-            threshold = threshold_for(rate(error_rate, "error_rate"), size * (size - 1) // 2)
-            rule = Rule(self._index.calibration(), threshold, exhaustive or self._index.is_small())
-        return find_duplicates(counts, self._read_block, rule, client, progress)
+            counts, geometries = self._tables.name_counts(), self._tables.geometries()
+            comparisons = VIEWS * math.comb(sum(counts.values()), 2)
+            bar = Bar(rate(error_rate, "error_rate"), FALSE_PAIR_RATE, comparisons)
+            rule = Rule(self._tables.calibration(), bar, exhaustive or self._index.is_small())
+        found = find_duplicates(counts, self._read_block, rule, client, progress)
+        if not found and len(counts) > 1:
+            require_all_compared(geometries)
+        return found
+
+    def _geometries(self) -> set[str]:
+        with self._database.transaction():
+            return self._tables.geometries()
+
+    def _usual_cropper(self, cropped: bool, finder: str) -> Cropper:
+        return Cropper(cropped, finder).suited_to(usual_geometry(self._geometries()))
+
+    def _prepared(self, sources: Iterable[TemplateSource], crop: Cropper) -> list[Probe]:
+        geometries, probes = self._geometries(), [Probe(source, crop) for source in sources]
+        for probe in probes:
+            probe.prepare(geometries)
+        return probes
 
     def _read_block(self, names: list[str]) -> Block:
         with self._database.transaction():
@@ -274,10 +322,3 @@ class Gallery:
         if not (slots := self._tables.slots_of(name)):
             raise UnknownIdentityError(name)
         return slots
-
-    def _refuse_duplicate(self, name: str, templates: list[Template]) -> None:
-        threshold = threshold_for(FPIR, self._tables.state().size)
-        for template in templates:
-            for other, score in self._index.best(template, 1, excluded=name):
-                if score >= threshold:
-                    raise DuplicatePalmError(name, other, score)

@@ -9,11 +9,13 @@ import os
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from palmcore.errors import FormatError, NewerReleaseError
 from palmcore.gallery.database import APPLICATION_ID, Database
-from palmcore.matching import Template
+from palmcore.matching import Calibration, Template, default_calibration
 from palmcore.matching.sketching import sketches
 from palmcore.ops.search import SKETCH_BYTES
 
@@ -73,6 +75,7 @@ def checksum(numbers: Iterable[Any], content: bytes | bytearray) -> int:
 class Tables:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._geometries: tuple[int, Counter[str]] = 0, Counter()
 
     def is_blank(self) -> bool:
         path = self._database.path
@@ -104,7 +107,9 @@ class Tables:
         owners = Counter(self.names(range(state.size)))
         self._require(owners == self.name_counts(), "its names disagree")
         for block in range(len(self.block_revisions(state.size))):
-            self.templates(block_slots(block, state.size))
+            for slot in block_slots(block, state.size):
+                with suppress(NewerReleaseError):  # It is intact, and only a search needs it.
+                    self.templates([slot])
             self.sketches(block)
 
     def state(self) -> State:
@@ -135,13 +140,29 @@ class Tables:
         self._require(totals == (state.identities, state.size), "names are missing")
         return counts
 
+    def owner(self, slot: int) -> tuple[str, list[int]]:
+        """Return the name that holds a slot, and all of its slots."""
+        (name,) = self.names([slot])
+        return name, self.slots_of(name)
+
+    def geometries(self, without: str | None = None) -> set[str]:
+        """Return the crop geometries of the templates, leaving out those of one name."""
+        if self._geometries[0] != (revision := self.state().revision):
+            query = "SELECT substr(template, 17, 12), count(*) FROM templates GROUP BY 1"
+            rows = [row for row in self._run(query) if isinstance(row[0], bytes)]
+            counts = {name.rstrip(b"\0").decode("latin-1"): count for name, count in rows}
+            self._geometries = revision, Counter(counts)
+        own = self.templates(self.slots_of(without)) if without else []
+        return set(self._geometries[1] - Counter(template.geometry for template in own))
+
+    def calibration(self) -> Calibration:
+        return _stored_calibration(self.state().calibration)
+
     def names(self, slots: Sequence[int]) -> list[str]:
         return self._in_order(dict(self._named(f"WHERE slot {IN_LIST}", _listed(slots))), slots)
 
     def templates(self, slots: Sequence[int]) -> list[Template]:
-        rows = self._run(f"SELECT * FROM templates WHERE slot {IN_LIST}", _listed(slots))
-        blobs = self._in_order(dict(rows), slots)
-        self._require(all(isinstance(blob, bytes) for blob in blobs), "a template is missing")
+        blobs = self._blobs(slots)
         try:
             return [Template.from_bytes(blob) for blob in blobs]
         except NewerReleaseError:
@@ -192,10 +213,20 @@ class Tables:
         old_size = self.state().size
         size = old_size - len(slots)
         moving = sorted(set(range(size, old_size)).difference(slots))
-        moved = entries(self.names(moving), self.templates(moving))
+        moved = map(Entry, self.names(moving), self._blobs(moving), map(self._sketch, moving))
         self._run("DELETE FROM identities WHERE name = ?", name)
         self._write(dict(zip(slots, moved, strict=False)), size, -1)
         return len(slots)
+
+    def _blobs(self, slots: Sequence[int]) -> list[bytes]:
+        rows = self._run(f"SELECT * FROM templates WHERE slot {IN_LIST}", _listed(slots))
+        blobs = self._in_order(dict(rows), slots)
+        self._require(all(isinstance(blob, bytes) for blob in blobs), "a template is missing")
+        return blobs
+
+    def _sketch(self, slot: int) -> bytes:
+        block, start = divmod(slot * SKETCH_BYTES, BLOCK_BYTES)
+        return self.sketches(block)[start : start + SKETCH_BYTES]
 
     def _check_version(self) -> None:
         if self._value("PRAGMA application_id") != APPLICATION_ID:
@@ -284,6 +315,11 @@ class Tables:
 
     def _value(self, statement: str, *values: object) -> Any:
         return self._run(statement, *values).fetchall()[0][0]
+
+
+@lru_cache(8)
+def _stored_calibration(stored: bytes) -> Calibration:
+    return Calibration.from_bytes(stored) if stored else default_calibration()
 
 
 def _listed(slots: Sequence[int]) -> str:

@@ -1,0 +1,36 @@
+"""The JSON of results and refusals, which the commands print and a service can send."""
+
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+from palmcore.errors import PalmcoreError
+from palmcore.gallery.errors import DuplicatePalmError
+from palmcore.gallery.results import Refusal
+
+
+def as_json(outcome: object, **more: Any) -> dict[str, Any]:
+    """Return a gallery's result, decision or refusal as plain values, ready for `json.dumps`.
+
+    Args:
+        outcome: What a gallery returned, or the `PalmcoreError` that it raised. A result gives
+            its fields. An error gives `reason`, a stable code, and `message`; that of a
+            duplicate adds `other` and `score`.
+        **more: Fields to put first, such as the `id` that was verified.
+    """
+    return {**_plain(more), **_plain(outcome)}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, PalmcoreError):
+        twin = isinstance(value, DuplicatePalmError)
+        details = {name: getattr(value, name) for name in ("other", "score") if twin}
+        return {"reason": value.reason, "message": str(value), **details}
+    if isinstance(value, Refusal):
+        return as_json(value.error, position=value.position, id=value.id)
+    if is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    if hasattr(value, "_asdict"):
+        return _plain(value._asdict())
+    if isinstance(value, dict):
+        return {name: _plain(each) for name, each in value.items()}
+    return [*map(_plain, value)] if isinstance(value, (list, tuple)) else value
