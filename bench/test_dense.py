@@ -14,9 +14,11 @@ from threadpoolctl import threadpool_info
 
 import palmcore as pc
 from bench import data
+from palmcore._core import dense
 from palmcore.methods.subspaces import PCA, KernelPCA
 from palmcore.methods.wavelet import DWT
 from palmcore.ops.kernels import kernel_matrix
+from palmcore.ops.products import inner_products
 from palmcore.ops.wed import WedIndex, wed_nearest
 
 # faiss brings an older OpenBLAS, which falls back to SSE on a processor that it does not know.
@@ -104,6 +106,29 @@ def test_kernel_matrix(race, data_dir, dtype, library):
     target = {"float32": 3, "float64": 2.5}[dtype]
     peers = {"scikit-learn": with_scikit_learn} if library else {"NumPy in place": with_numpy}
     race(work, ours, peers, target=target, rounds=2)
+
+
+@both_floats
+@pytest.mark.parametrize("shape", [(1000, 1000, 1000), (4000, 32, 4000)], ids=["square", "narrow"])
+def test_product(race, dtype, shape):
+    """The narrow product is the one that kernel PCA spends its time in."""
+    a, b = (np.random.default_rng(0).standard_normal((n, shape[2]), dtype) for n in shape[:2])
+    peers = {"BLAS": lambda: a @ b.T, "BLAS, transposed": lambda: b @ a.T}
+    race(f"Product, {'x'.join(map(str, shape))} {dtype}", lambda: inner_products(a, b), peers)
+
+
+@both_floats
+def test_folded_product(race, data_dir, dtype):
+    """Where this processor chooses Winograd's product, it has to gain a tenth."""
+    rows = subbands(data_dir).astype(dtype)
+
+    def forced(folded):
+        dense.force_folding(folded)
+        kernel_matrix(rows)
+        dense.force_folding(None)
+
+    work = f"Kernel matrix by Winograd's product, 6000x256 {dtype}"
+    race(work, lambda: forced(True), {"our plain product": lambda: forced(False)}, rounds=2)
 
 
 @both_floats

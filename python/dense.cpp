@@ -237,6 +237,12 @@ void bind(py::module_& module) {
     }
   });
   module.attr("MAX_EIGEN_SIZE") = kMaxEigenSize;
+  module.def(
+      "force_folding",
+      [](std::optional<bool> on) {
+        set_folding(!on ? Folding::where_faster : *on ? Folding::always : Folding::never);
+      },
+      "on"_a);
   py::class_<Kernel>(module, "Kernel")
       .def(py::init([](unsigned kind, double gamma, double coef0, unsigned degree, double shift) {
         require(kind <= unsigned(KernelKind::sigmoid) && degree > 0, "there is no such kernel");

@@ -1,6 +1,7 @@
 #include "dense/distances.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
 #include <vector>
 
@@ -17,18 +18,25 @@ namespace {
 
 using std::size_t;
 
+std::atomic<Folding> folding{Folding::where_faster};
+
 // AMD's processors add on units of their own, so the folded product runs a third faster there.
-// Others share their units, and would run it slower.
-bool has_separate_adders() {
+// Others share their units, and would run it slower. It also needs AVX-512's 32 registers.
+bool folds_faster() {
 #if defined(__x86_64__)
   static const bool is_amd = [] {
     unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
     return __get_cpuid(0, &eax, &ebx, &ecx, &edx) && ebx == signature_AMD_ebx;
   }();
-  return is_amd;
+  return is_amd && active_multiply_kernels().float32.lanes == 16;
 #else
   return false;
 #endif
+}
+
+bool should_fold(size_t rows, size_t features) {
+  if (folding != Folding::where_faster) return folding == Folding::always;
+  return folds_faster() && rows >= 512 && features >= 24;
 }
 
 // The squared norm plus twice what the folded product adds for this row, which then cancels.
@@ -77,6 +85,8 @@ bool far_from_zero(const Source<T>& rows, const std::vector<T>& centre) {
 
 }  // namespace
 
+void set_folding(Folding choice) { folding = choice; }
+
 template <class T>
 T squared_norm(const T* row, size_t count) {
   const T norm = kernels_for<T>(active_block_kernels()).sum_of_squares(row, count);
@@ -113,9 +123,9 @@ void squared_distances(const Source<T>& a, const Source<T>& b, const T* weights,
   const auto centre = central_point(b);
   const T* origin = weights || far_from_zero(b, centre) ? centre.data() : nullptr;
   const auto left = a.adjusted(origin, weights), right = b.adjusted(origin, weights);
-  const bool worth_folding =
-      has_separate_adders() && std::min(a.rows, b.rows) >= 512 && a.cols >= 24;
-  const auto folded = worth_folding ? kernels_for<T>(active_multiply_kernels()).folded : nullptr;
+  const auto folded = should_fold(std::min(a.rows, b.rows), a.cols)
+                          ? kernels_for<T>(active_multiply_kernels()).folded
+                          : nullptr;
   const bool same = part == Part::lower_triangle;
   const auto right_norms = squared_norms(right, folded),
              left_norms = same ? right_norms : squared_norms(left, folded);

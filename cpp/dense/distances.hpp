@@ -9,6 +9,10 @@
 namespace palmcore {
 namespace dense {
 
+// When distances use the folded product. Tests and benchmarks force it, on any processor.
+enum class Folding { where_faster, always, never };
+void set_folding(Folding choice);
+
 // A point near the rows, about which their products lose least to rounding.
 template <class T>
 std::vector<T> central_point(const Source<T>& rows);

@@ -36,8 +36,7 @@ struct MultiplyKernels {
 template <class T>
 struct FloatKernels : MultiplyKernels<T> {
   // Winograd's inner product: of each three terms, the first two become (a0 + b1) * (a1 + b0). That
-  // trades a multiplication for two additions, and adds a0 * a1 + b0 * b1 to the sum. Null where
-  // registers are too few for it.
+  // trades a multiplication for two additions, and adds a0 * a1 + b0 * b1 to the sum.
   const MultiplyKernels<T>* folded;
   // Sums between one row and each of many, which need no rearranging.
   void (*dots)(const T* row, MatrixView<const T> others, T* out);

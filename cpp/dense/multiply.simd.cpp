@@ -199,13 +199,8 @@ constexpr dense::MultiplyKernels<T, Out> kMultiply = {kLanes<T>, kPanelVectors<F
                                                       multiply<Folded, T, Out>};
 
 template <class T>
-constexpr dense::FloatKernels<T> kFloatKernels = {kMultiply<T>,
-#if defined(__AVX512F__)
-                                                  &kMultiply<T, T, true>,
-#else
-                                                  nullptr,
-#endif
-                                                  dots<T>, distances<T>};
+constexpr dense::FloatKernels<T> kFloatKernels = {kMultiply<T>, &kMultiply<T, T, true>, dots<T>,
+                                                  distances<T>};
 
 }  // namespace
 

@@ -161,15 +161,18 @@ TEST(dense_kernel_matrices_match_the_formula) {
   }
 }
 
-TEST(dense_distances_between_many_rows_match_the_formula) {
+TEST(dense_distances_match_the_formula_folded_or_not) {
   const Matrix<float> a(515, 26), b(521, 26);
   std::vector<float> out(515 * 521);
-  squared_distances<float>(Source<float>::of(a.view), Source<float>::of(b.view), nullptr, 0,
-                           Part::whole, out.data(), require_finite<float>);
-  for (size_t at = 0; at < out.size(); at += 7) {
-    const size_t i = at / 521, j = at % 521;
-    const double norms = dot(a.view, i, a.view, i) + dot(b.view, j, b.view, j);
-    CHECK(near(out[at], norms - 2 * dot(a.view, i, b.view, j), norms));
+  for (Folding choice : {Folding::always, Folding::never, Folding::where_faster}) {
+    set_folding(choice);
+    squared_distances<float>(Source<float>::of(a.view), Source<float>::of(b.view), nullptr, 0,
+                             Part::whole, out.data(), require_finite<float>);
+    for (size_t at = 0; at < out.size(); at += 7) {
+      const size_t i = at / 521, j = at % 521;
+      const double norms = dot(a.view, i, a.view, i) + dot(b.view, j, b.view, j);
+      CHECK(near(out[at], norms - 2 * dot(a.view, i, b.view, j), norms));
+    }
   }
 }
 

@@ -45,7 +45,9 @@ def test_both_forms_match_the_formula(isa, data, rows, training, depth, dtype, k
 
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("kernel", KERNELS)
-def test_a_large_matrix_matches_scikit_learn_on_any_number_of_threads(kernel, dtype, threads):
+def test_a_large_matrix_matches_scikit_learn_on_any_number_of_threads(
+    folding, kernel, dtype, threads
+):
     X = np.random.default_rng(0).normal(size=(1601, 25)).astype(dtype)
     result = kernel_matrix(X, kernel=kernel, gamma=0.02, center=True, coef0=1)
     plain = pairwise_kernels(X.astype(float), metric=kernel, filter_params=True, gamma=0.02)
@@ -65,7 +67,7 @@ def test_float32_is_accurate_far_from_the_origin(kernel):
         assert_close(result, formula(first, Y, kernel, gamma, True), 64)
 
 
-def test_float32_is_accurate_for_tight_clusters_far_apart(isa):
+def test_float32_is_accurate_for_tight_clusters_far_apart(isa, folding):
     random = np.random.default_rng(2)
     X = (random.normal(size=(80, 30)) + 1e4 * random.integers(0, 2, (80, 1))).astype(np.float32)
     for Y in None, X:

@@ -26,7 +26,7 @@ def assert_nearest(result, expected, units=32):
 
 
 @given(st.data(), sizes, sizes, sizes, dtypes, st.sampled_from([0, 1e4]))
-def test_every_form_matches_the_formula(isa, data, rows, classes, depth, dtype, offset):
+def test_every_form_matches_the_formula(isa, folding, data, rows, classes, depth, dtype, offset):
     spread = data.draw(st.sampled_from([1e-20, 1, 1e20]))
     X, means = (data.draw(arrays((n, depth), dtype, offset, spread)) for n in (rows, classes))
     scale = (np.arange(1, depth + 1) % 4 * (1 if dtype == np.uint8 else spread))[::-1]
@@ -51,7 +51,7 @@ def test_means_closer_than_the_screen_can_tell_are_ranked_exactly(isa, dtype, th
 
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("depth", [24, 25, 26, 701])
-def test_many_rows_with_near_twins_keep_small_distances_accurate(isa, dtype, depth):
+def test_many_rows_with_near_twins_keep_small_distances_accurate(isa, folding, dtype, depth):
     random = np.random.default_rng(4)
     means = random.normal(size=(531, depth)).astype(dtype)
     means[::2, 1::3] = -means[::2, :-1:3]  # Neighbouring features that cancel.
