@@ -9,6 +9,7 @@ void bind(py::module_& module) {
   module.attr("MAX_THREADS") = kMaxThreads;
   module.def("thread_count", thread_count);
   module.def("set_thread_count", set_thread_count, "count"_a);
+  module.def("set_processor_quota", set_processor_quota, "count"_a);
   module.def("set_isa", set_isa, "name"_a);
   module.def("active_isa", [] { return isa_name(active_isa()); });
   module.def("supported_isas", [] {

@@ -40,7 +40,7 @@ struct Job {
   }
 };
 
-std::atomic<int> chosen_threads{0};
+std::atomic<int> chosen_threads{0}, processor_quota{kMaxThreads};
 std::atomic<void (*)()> interrupt_poll{nullptr};
 thread_local Job* current_job = nullptr;
 thread_local bool is_worker = false;
@@ -151,8 +151,10 @@ int usable_processors() {
 
 int thread_count() {
   const int chosen = chosen_threads;
-  return chosen > 0 ? chosen : usable_processors();
+  return chosen > 0 ? chosen : std::min(usable_processors(), processor_quota.load());
 }
+
+void set_processor_quota(int count) { processor_quota = std::max(count, 1); }
 
 void set_thread_count(int count) {
   if (count < 0 || count > kMaxThreads) {

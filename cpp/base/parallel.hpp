@@ -9,8 +9,10 @@ namespace palmcore {
 inline constexpr int kMaxThreads = 1024;
 
 int thread_count();
-// Zero restores the default: the processors that this process may run on.
+// Zero restores the default: the processors that this process may run on, up to the quota.
 void set_thread_count(int count);
+// The processors' worth of time that a container allows.
+void set_processor_quota(int count);
 
 // Calls body(begin, end) on consecutive ranges of `grain` items that cover [0, count). The ranges
 // do not depend on the number of threads. The first exception stops the loop and is rethrown here.

@@ -5,6 +5,8 @@ import numbers
 import os
 import reprlib
 from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from palmcore.errors import InputError, InputTypeError, TooLargeError
 
+_PROCESS, _GROUPS = Path("/proc/self"), Path("/sys/fs/cgroup")
 _LINE = 160  # characters, which holds any ordinary path
 
 
@@ -89,6 +92,14 @@ def check_collection(values: object, name: str) -> None:
         raise InputTypeError(f"{name} must be a list, not one {type(values).__name__}")
 
 
+def listed(values: Any, name: str) -> list[Any]:
+    check_collection(values, name)
+    try:
+        return list(values)
+    except (TypeError, ValueError) as error:  # as from a closed file, or an array of no dimensions
+        raise InputTypeError(f"{name} must be a list: {excerpt(str(error))}") from None
+
+
 def path_text(value: Any, name: str) -> str:
     if not isinstance(value, (str, os.PathLike)):
         raise InputTypeError(f"{name} is given by its path, not by a {type(value).__name__}")
@@ -119,10 +130,36 @@ def real_array(values: ArrayLike, name: str, *ndims: int) -> NDArray[Any]:
 
 def fits_in_memory(size: int, what: str) -> None:
     """Refuse a result of `size` bytes at once, where the system would grant it and then swap."""
-    if size < 2**28 or not hasattr(os, "sysconf"):
+    if size < 2**26 or not hasattr(os, "sysconf"):
         return  # Windows does not overcommit: its allocation fails at once.
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    if size > memory:
-        raise TooLargeError(
-            f"{what} needs {size / 1e9:,.1f} GB, and this machine has {memory / 1e9:,.1f} GB"
-        )
+    page = os.sysconf("SC_PAGE_SIZE")
+    room, owner = os.sysconf("SC_PHYS_PAGES") * page, "this machine has"
+    if (limit := container_limit("memory", "memory.max", "memory.limit_in_bytes")) < room:
+        # A container kills the process at its limit, so what is held already counts too.
+        _, resident, shared = map(int, (_PROCESS / "statm").read_text().split()[:3])
+        room, owner = int(limit) - (resident - shared) * page, "its container leaves this process"
+    if size > room:
+        raise TooLargeError(f"{what} needs {size / 1e9:,.1f} GB, and {owner} {room / 1e9:,.1f} GB")
+
+
+def container_limit(controller: str, version_2: str, *version_1: str) -> float:
+    """Return the tightest limit of this process's Linux control groups, or infinity.
+
+    The files named for each version hold an amount, and perhaps the period that it is spread over.
+    """
+    try:
+        groups = [line.split(":", 2) for line in (_PROCESS / "cgroup").read_text().splitlines()]
+    except (OSError, ValueError):
+        return math.inf
+    limits = [math.inf]
+    for _, controllers, group in groups:
+        if controllers and controller not in controllers.split(","):
+            continue
+        root, names = (_GROUPS / controller, version_1) if controllers else (_GROUPS, (version_2,))
+        # A container may see its own group as the root, and a parent's limit binds too.
+        for folder in (own := Path(group.lstrip("/"))), *own.parents:
+            with suppress(OSError, ValueError):  # No such file, or "max".
+                text = " ".join((root / folder / name).read_text() for name in names)
+                amount, period = map(int, [*text.split(), "1"][:2])
+                limits.append(amount / period if amount > 0 else math.inf)
+    return min(limits)

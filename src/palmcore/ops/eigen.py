@@ -128,9 +128,12 @@ def _decompose(matrix: Array, count: int) -> tuple[Array, Array]:
 
 @contextmanager
 def _blas_threads(count: int) -> Iterator[None]:
-    """Limit BLAS's threads. The setting is the whole process's, so callers take turns."""
-    with _turns.setdefault(os.getpid(), threading.Lock()), _blas_pools().limit(limits=count):
-        yield
+    """Lower BLAS's threads to `count`. The setting is the process's, so callers take turns."""
+    with _turns.setdefault(os.getpid(), threading.Lock()):
+        pools = _blas_pools()
+        larger = [pool.filepath for pool in pools.lib_controllers if pool.num_threads > count]
+        with pools.select(filepath=larger).limit(limits=count):
+            yield
 
 
 @cache

@@ -1,12 +1,13 @@
 """The core's threads and instruction set."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from palmcore._core import runtime as core
-from palmcore.checks import whole_number
+from palmcore.checks import container_limit, excerpt, one_of, whole_number
 from palmcore.errors import InputError, PalmcoreError
 
 Item = TypeVar("Item")
@@ -19,7 +20,11 @@ def get_threads() -> int:
 
 
 def set_threads(count: int | None) -> None:
-    """Set the number of threads; None means every processor that this process may run on."""
+    """Set the number of threads; None means every processor that this process may use.
+
+    Raises:
+        InputError: The count is not a whole number from 1 to 1,024.
+    """
     core.set_thread_count(
         0 if count is None else whole_number(count, "the number of threads", 1, core.MAX_THREADS)
     )
@@ -37,7 +42,7 @@ def get_isa() -> str:
 
 def set_isa(name: str) -> None:
     """Force one of `supported_isas()`."""
-    core.set_isa(ascii(name).strip("'"))
+    core.set_isa(one_of(name, "the instruction set on this processor", supported_isas()))
 
 
 def map_in_threads(
@@ -78,8 +83,10 @@ def _apply_environment(variable: str, apply: Callable[[str], None]) -> None:
         try:
             apply(value)
         except ValueError as error:
-            raise InputError(f"{variable}={value} cannot be used: {error}") from None
+            raise InputError(f"{variable}={excerpt(value)} cannot be used: {error}") from None
 
 
+_quota = container_limit("cpu", "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
+core.set_processor_quota(math.ceil(min(_quota, core.MAX_THREADS)))
 _apply_environment("PALMCORE_THREADS", lambda value: set_threads(int(value)))
 _apply_environment("PALMCORE_ISA", set_isa)
