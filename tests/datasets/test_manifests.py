@@ -88,6 +88,9 @@ def test_a_missing_image_stays_listed(folder):
         (CLEAN + "x.png,b,#N/A", "#N/A on line 5"),
         (CLEAN + "x.png,b,01/02/2024", "day or month"),
         (CLEAN + "img/a2.png,Zoë,2", "line 3 of m.csv and another on line 5"),
+        (CLEAN + "x.png,#N/A,1", "'#N/A' on line 5"),
+        (CLEAN + "x.png,1.23457E+11,1", "line 5 of m.csv is a spreadsheet's"),
+        ('path,label\nimg/a2.png,"Ana\nimg/é.png,Ben', "opens on line 2"),
         ("path,label\ngone.png,a", "no image in"),
     ],
 )

@@ -15,6 +15,8 @@ from palmcore.datasets.tables import Row, find_table, list_rows, starts_with_an_
 from palmcore.errors import NotFoundError
 from palmcore.images import is_image
 
+_LOST_LABEL = re.compile(r"#N/A|#NAME\?|#[A-Z/0]+!|\d[.,]\d+E\+\d+")
+
 
 def find_manifests(folder: Path, label_column: str | None) -> list[Path]:
     """Return the manifest in `folder`, or its training and test lists, or nothing."""
@@ -87,6 +89,11 @@ def _read(file: Path, label_column: str | None) -> tuple[str, list[Row]]:
     for row in rows:
         if not (row.path and row.label):
             raise DatasetError(f"{row.where} has no {'label' if row.path else 'path'}")
+        if _LOST_LABEL.fullmatch(row.label):
+            raise DatasetError(
+                f"the label {shown(row.label)} on {row.where} is a spreadsheet's error or rounded "
+                "number, which several people may share: store the labels as text"
+            )
     return "manifest" if table else "list", rows
 
 

@@ -11,6 +11,7 @@ from palmcore.checks import excerpt, shown
 from palmcore.datasets.dataset import DatasetError
 from palmcore.datasets.names import words
 from palmcore.images import is_image
+from palmcore.images.listing import IMAGE_SUFFIXES
 
 # Each column's headings, most telling first, without case, spaces or punctuation.
 HEADINGS = {
@@ -22,6 +23,7 @@ PALM_HEADINGS = {"palm", "palmid", "identity", "subject", "subjectid", "person",
 LABEL_HEADINGS = {"label", *PALM_HEADINGS, "class", "name", "id"}
 NAMING_ENDS = ("id", "name", "number", "no")  # as in "Student ID" and "Surname"
 HEADER_WITHIN = 30  # lines, which leaves room for a title
+_SWALLOWED_ROW = re.compile(rf"\n.*({'|'.join(map(re.escape, IMAGE_SUFFIXES))})\b", re.IGNORECASE)
 
 Line = tuple[int, list[str]]
 
@@ -74,6 +76,8 @@ def table_rows(table: Table, name: str, label_column: str | None) -> Iterator[Ro
                 f"{where} has more cells than the {width} columns: "
                 'put a cell that holds the separator in quotes, as in "Silva, Ana"'
             )
+        if any(_SWALLOWED_ROW.search(cell) for cell in cells if "\n" in cell):
+            raise DatasetError(f"a quote that opens on {where} is not closed")
         yield Row(where, **{key: _cell(cells, at) for key, at in columns.items()})
 
 
@@ -88,9 +92,11 @@ def list_rows(text: str, name: str) -> Iterator[Row]:
 
 def _lines(text: str, delimiter: str) -> Iterator[Line]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    first_line = 1
     for row in reader:
         if any(cells := [cell.strip() for cell in row]):
-            yield reader.line_num, cells
+            yield first_line, cells
+        first_line = reader.line_num + 1
 
 
 def _cell(cells: list[str], at: int) -> str:
