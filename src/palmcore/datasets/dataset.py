@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from palmcore.checks import listed, shown
 from palmcore.errors import InputError
 from palmcore.plurals import counted
 
@@ -66,7 +67,7 @@ class Dataset:
         """Return the images chosen by indices, a boolean mask or a slice."""
         try:
             chosen = np.arange(len(self))[images if isinstance(images, slice) else np.ravel(images)]
-        except IndexError as error:
+        except (IndexError, TypeError, ValueError, OverflowError, RuntimeError) as error:
             raise InputError(f"those images cannot be chosen: {error}") from None
         return replace(
             self,
@@ -78,14 +79,14 @@ class Dataset:
     def merge(self, groups: Iterable[Iterable[str]]) -> Self:
         """Return the dataset with each group of labels made one palm, under its first label."""
         merged = {palm: palm for palm in self.palms}
-        for group in groups:
-            names = [group] if isinstance(group, str) else list(group)
+        for group in listed(groups, "the groups to merge"):
+            names = [group] if isinstance(group, str) else listed(group, "a group to merge")
             if len(names) < 2:
-                raise InputError(f"a group to merge holds two labels or more, not {group!r}")
+                raise InputError(f"a group to merge holds two labels or more, not {shown(group)}")
             for name in names:
-                if name not in merged:
-                    example = self.palms[0]
-                    raise InputError(f"no palm is labelled {name!r}; labels look like {example!r}")
+                if not isinstance(name, str) or name not in merged:
+                    like = shown(next(iter(merged), ""))
+                    raise InputError(f"no palm is labelled {shown(name)}; labels look like {like}")
             kept, joined = merged[names[0]], {merged[name] for name in names}
             merged = {old: kept if new in joined else new for old, new in merged.items()}
         return replace(self, labels=np.array([merged[label] for label in self.labels.tolist()]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +19,8 @@ from sklearn.utils.validation import column_or_1d, validate_data
 from palmcore.errors import InputError, InputTypeError, PalmcoreError
 from palmcore.ops.precision import Array, readable
 
+_LONGEST_MESSAGE = 400
+
 
 class NotFittedError(PalmcoreError, exceptions.NotFittedError):
     """An estimator was used before `fit`."""
@@ -31,10 +33,13 @@ def as_input_errors() -> Iterator[None]:
         yield
     except PalmcoreError:
         raise
-    except TypeError as error:
-        raise InputTypeError(str(error)) from None
-    except ValueError as error:
-        raise InputError(str(error)) from None
+    except (TypeError, ValueError, OverflowError, RuntimeError) as error:
+        # Its messages print whole arrays, on lines of their own.
+        prose = (
+            line for line in str(error).split("\n") if not line.startswith(("array", " ", "["))
+        )
+        kind = InputTypeError if isinstance(error, TypeError) else InputError
+        raise kind("\n".join(prose)[:_LONGEST_MESSAGE]) from None
 
 
 def require_fitted(estimator: Any, attribute: str) -> None:
@@ -84,8 +89,23 @@ def checked_images(estimator: Any, X: ArrayLike, *, fitting: bool) -> Array:
     return images
 
 
-class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Gives float64 for float64 input, and float32 for uint8 and float32."""
+class Estimator(BaseEstimator):
+    def set_params(self, **params: Any) -> Self:
+        with as_input_errors():
+            super().set_params(**params)
+        return self
+
+
+class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
+    """Gives float64 for float64 input, and float32 for uint8 and float32.
+
+    scikit-learn may wrap `transform` to return a data frame, so no method here builds on it.
+    """
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
+        require_fitted(self, "_n_features_out")
+        with as_input_errors():
+            return np.asarray(super().get_feature_names_out(input_features))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -93,7 +113,7 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return tags
 
 
-class Classifier(ClassifierMixin, BaseEstimator):
+class Classifier(ClassifierMixin, Estimator):
     """Predicts the class with the highest score."""
 
     classes_: Array
@@ -105,6 +125,16 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> Array:
         best: Array = self.class_scores(X).argmax(axis=1)
         return self.classes_[best]
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """Return `class_scores`, or for two classes the second's lead, as scikit-learn expects."""
+        scores = self.class_scores(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the fraction of X that is given its label in y."""
+        with as_input_errors():
+            return float(super().score(X, y, sample_weight))
 
     def _training_set(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
         """Set `classes_`, and return the rows with each one's index into it."""

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from palmcore.checks import one_of, whole_number
+from palmcore.checks import one_of, shown, whole_number
 from palmcore.errors import InputError
 from palmcore.methods.wavelet import SeparableTransformer
 from palmcore.ops.precision import Array
@@ -59,13 +59,15 @@ class FFT(SeparableTransformer):
         self.kept_ = np.ones((len(self.left_) // 2, len(self.right_) // 2), np.bool_)
         self.kept_[:skip, :skip] = False
         if not self.kept_.any():
-            raise InputError(f"skip={skip} leaves none of the {self.kept_.shape} coefficients")
+            raise InputError(
+                f"skip={shown(skip)} leaves none of the {self.kept_.shape} coefficients"
+            )
         parts = 2 if one_of(self.values, "values", ("magnitude", "complex")) == "complex" else 1
         self._n_features_out = parts * int(self.kept_.sum())
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        products = super().transform(X).reshape(-1, len(self.left_), len(self.right_))
+        products = self._products(X)
         real, imaginary = (part[:, self.kept_] for part in complex_parts(products))
         if self.values == "complex":
             return np.hstack([real, imaginary])

@@ -42,7 +42,7 @@ class Gabor(CropTransformer):
         height, width = checked_images(self, X, fitting=True).shape[1:]
         scales = whole_number(self.scales, "scales", 1, 12)
         angles = whole_number(self.angles, "angles", 1, 180)
-        step = whole_number(self.step, "step")
+        step = min(whole_number(self.step, "step"), max(height, width))
         # Each filter is separable, and the one at pi - t differs only by conjugation along x.
         waves = K_MAX / SPACING ** np.arange(scales)
         turns = np.pi / angles * np.arange(angles // 2 + 1)

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from palmcore.checks import fits_in_memory, one_of
+from palmcore.checks import fits_in_memory, flag, one_of
 from palmcore.methods.base import Transformer, checked_images
 from palmcore.ops.filtering import orientation_map
 from palmcore.ops.precision import Array, float_type, require_finite
@@ -42,7 +42,7 @@ class Pixels(CropTransformer):
         images = checked_images(self, X, fitting=False)
         rows = images.reshape(len(images), self._n_features_out)
         require_finite(X=rows)
-        if not self.standardize:
+        if not flag(self.standardize, "standardize"):
             return rows
         dtype = float_type(rows)
         fits_in_memory(rows.size * dtype.itemsize, "standardising the crops")
@@ -101,14 +101,16 @@ class Directional(CropTransformer):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         images = checked_images(self, X, fitting=True)
-        self._n_features_out = self.transform(images[:0]).shape[1]
+        self._n_features_out = self._features(images[:0]).shape[1]
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        images = checked_images(self, X, fitting=False)
+        return self._features(checked_images(self, X, fitting=False))
+
+    def _features(self, images: Array) -> Array:
         bank = self.get_params()
         coding = one_of(bank.pop("coding"), "coding", ("index", "circular"))
-        if bank.pop("turn"):
+        if flag(bank.pop("turn"), "turn"):
             images = np.rot90(images, axes=(1, 2))
         count, height, width = images.shape
         indices = orientation_map(images, **bank).reshape(count, height * width)

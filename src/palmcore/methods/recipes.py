@@ -4,7 +4,7 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from palmcore.checks import one_of, whole_number
+from palmcore.checks import one_of, shown, whole_number
 from palmcore.errors import InputError, InputTypeError
 from palmcore.methods.distance import LED, WED, NearestNeighbor
 from palmcore.methods.frequency import DCT, FFT
@@ -41,11 +41,12 @@ def recipe(name: str, n_components: int | None = None, **params: Any) -> Pipelin
     goes to the one step that takes it, or is named in full, as in `subspace__gamma`.
     """
     if not isinstance(name, str):
-        raise InputTypeError(f"a recipe is named by text, such as 'dwt-kpca-wed', not {name!r}")
+        raise InputTypeError(f"a recipe is named by text, such as dwt-kpca-wed, not {shown(name)}")
     parts = name.lower().split("-")
     if len(parts) not in (2, 3):
         raise InputError(
-            f"a recipe is named [transform-]subspace-classifier, as in dwt-kpca-wed, not {name!r}"
+            "a recipe is named [transform-]subspace-classifier, as in dwt-kpca-wed, "
+            f"not {shown(name)}"
         )
     transform, subspace, classifier = ["none", *parts][-3:]
     if n_components is None:
@@ -65,7 +66,7 @@ def recipe(name: str, n_components: int | None = None, **params: Any) -> Pipelin
 def _full_name(key: str, known: list[str], name: str) -> str:
     matches = [full for full in known if key in (full, full.partition("__")[2])]
     if not matches:
-        raise InputError(f"{name} has no parameter {key!r}; it has {', '.join(known)}")
+        raise InputError(f"{name} has no parameter {shown(key)}; it has {', '.join(known)}")
     if len(matches) > 1:
         raise InputError(f"{key} is ambiguous in {name}: write {' or '.join(matches)}")
     return matches[0]

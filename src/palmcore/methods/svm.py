@@ -16,6 +16,8 @@ from palmcore.ops.precision import Array, require_finite
 from palmcore.ops.products import column_moments
 
 _BLOCK = 2**21  # Values in a temporary array.
+# libsvm cannot be interrupted, and with an extreme C it might never stop.
+_MOST_STEPS = 10**7
 
 
 class SVM(Classifier):
@@ -35,7 +37,7 @@ class SVM(Classifier):
         self.tol = tol
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        C, tol = real_number(self.C, "C", above=0), real_number(self.tol, "tol", above=0)
+        C, tol = real_number(self.C, "C", above=0), real_number(self.tol, "tol", least=1e-12)
         self.gamma_ = real_number(self.gamma, "gamma", above=0)
         rows, members = self._training_set(X, y)
         classes = len(self.classes_)
@@ -48,7 +50,7 @@ class SVM(Classifier):
         with warnings.catch_warnings():
             # Few images a class are usual here, and no sign of a regression problem.
             warnings.filterwarnings("ignore", "The number of unique classes")
-            machine = SVC(C=C, kernel="precomputed", tol=tol)
+            machine = SVC(C=C, kernel="precomputed", tol=tol, max_iter=_MOST_STEPS)
             machine.fit(kernel_matrix(scaled, gamma=self.gamma_), members)
 
         self.support_vectors_ = scaled[machine.support_]

@@ -7,7 +7,7 @@ import numpy as np
 import pywt
 from numpy.typing import ArrayLike
 
-from palmcore.checks import whole_number
+from palmcore.checks import shown, whole_number
 from palmcore.errors import InputError
 from palmcore.methods.base import checked_images
 from palmcore.methods.pixels import CropTransformer
@@ -32,9 +32,11 @@ class SeparableTransformer(CropTransformer):
         return self
 
     def transform(self, X: ArrayLike) -> Array:
+        return self._products(X).reshape(-1, self._n_features_out)
+
+    def _products(self, X: ArrayLike) -> Array:
         images = checked_images(self, X, fitting=False)
-        result = separable_transform(images, self.left_, self.right_, standardize=self.standardize)
-        return result.reshape(len(images), len(self.left_) * len(self.right_))
+        return separable_transform(images, self.left_, self.right_, standardize=self.standardize)
 
 
 class DWT(SeparableTransformer):
@@ -64,9 +66,8 @@ class DWT(SeparableTransformer):
 
     def _operator(self, length: int) -> Array:
         if not isinstance(self.wavelet, str) or self.wavelet not in pywt.wavelist(kind="discrete"):
-            raise InputError(
-                f"wavelet must name a discrete wavelet, such as db4 or haar, not {self.wavelet!r}"
-            )
+            wrong = shown(self.wavelet)
+            raise InputError(f"wavelet must name a discrete wavelet, such as db4, not {wrong}")
         longer = max(self.image_shape_)
         if self.level is None:
             level = ((longer - 1) // whole_number(self.size, "size")).bit_length()

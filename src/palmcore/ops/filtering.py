@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from palmcore._core import filtering as core
-from palmcore.checks import fits_in_memory, one_of, real_number, whole_number
+from palmcore.checks import fits_in_memory, flag, one_of, real_number, whole_number
 from palmcore.errors import InputError
 from palmcore.ops.precision import readable
 
@@ -44,7 +44,7 @@ def orientation_map(
         real_number(beta, "beta", least=1e-3),
         int(size) // 2,
         whole_number(angles, "angles", 1, core.MAX_ANGLES),
-        bool(zero_mean),
+        flag(zero_mean, "zero_mean"),
         one_of(polarity, "polarity", ("bright", "dark")) == "dark",
     )
     fits_in_memory(pixels.size, "the orientation map")

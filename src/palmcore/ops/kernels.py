@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from palmcore._core import dense
-from palmcore.checks import fits_in_memory, one_of, real_number, whole_number
+from palmcore.checks import fits_in_memory, flag, one_of, real_number, whole_number
 from palmcore.ops.precision import (
     FLOAT32,
     FLOAT64,
@@ -47,10 +47,10 @@ def kernel_matrix(
     """
     training = reference_rows(X, "X") if Y is None else reference_rows(Y, "Y")
     X = training if Y is None else feature_rows(X, "X", training.shape[1])
-    dtype = float_type(X, training)
+    dtype, center = float_type(X, training), flag(center, "center")
     _check_size(len(X), len(training), dtype)
     try:
-        fitted = FittedKernel(training, kernel, gamma, degree, coef0, bool(center), dtype)
+        fitted = FittedKernel(training, kernel, gamma, degree, coef0, center, dtype)
         return fitted.training_matrix() if Y is None else fitted.test_matrix(X)
     except FloatingPointError:
         raise not_finite(dtype, **({"X": X} if Y is None else {"X": X, "Y": training})) from None

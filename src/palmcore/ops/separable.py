@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from palmcore.checks import fits_in_memory, real_array
+from palmcore.checks import fits_in_memory, flag, real_array
 from palmcore.errors import InputError
 from palmcore.ops.precision import Array, core_for, float_type, not_finite, readable
 
@@ -18,7 +18,7 @@ def separable_transform(
     """
     images = readable(images, "images", 2, 3)
     stack = images if images.ndim == 3 else images[None]
-    dtype = float_type(stack)
+    dtype, standardize = float_type(stack), flag(standardize, "standardize")
     left = np.ascontiguousarray(real_array(left, "left", 2), dtype)
     right = np.ascontiguousarray(real_array(right, "right", 2), dtype)
     if (left.shape[1], right.shape[1]) != stack.shape[1:] or not (left.size and right.size):
@@ -28,7 +28,7 @@ def separable_transform(
         )
     fits_in_memory(len(stack) * len(left) * len(right) * dtype.itemsize, "the transformed batch")
     try:
-        flat = core_for(dtype).separable_transform(stack, left, right, bool(standardize))
+        flat = core_for(dtype).separable_transform(stack, left, right, standardize)
     except FloatingPointError:
         raise not_finite(dtype, images=images, left=left, right=right) from None
     return flat.reshape(*images.shape[:-2], len(left), len(right))

@@ -8,7 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from palmcore.checks import fits_in_memory, one_of, real_array, real_number, whole_number
+from palmcore.checks import (
+    fits_in_memory,
+    flag,
+    listed,
+    one_of,
+    real_array,
+    real_number,
+    shown,
+    whole_number,
+)
 from palmcore.datasets.synthetic.outline import GAPS, Outline
 from palmcore.datasets.synthetic.skin import ORIGIN, PIXELS_A_UNIT, TILE, Floats, skin_tile
 from palmcore.errors import InputError
@@ -19,6 +28,7 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 LIGHT_SKIN, DARK_SKIN = np.array([[228, 182, 160], [122, 80, 60]], np.float32)
 CROP_CORNERS = np.array([[-0.6, 0.25], [-0.6, 1.45], [0.6, 1.45], [0.6, 0.25]])
 HAND_CENTRE = np.array([0.3, 0.3])
+_LARGEST = 2**24
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,8 @@ def synthetic_crop(
 
 def synthetic_hand(palm: int, capture: int = 0, **options: Any) -> NDArray[np.uint8]:
     """Return a picture of a whole hand. The options are those of `draw_hand`."""
+    for option in options:
+        one_of(option, "an option", draw_hand.__kwdefaults__ or ())
     return draw_hand(palm, capture, **options).image
 
 
@@ -97,32 +109,48 @@ def draw_hand(
     jitter: how much the pose varies between captures; 0 gives exactly the pose asked for.
     """
     rng = _capture_rng(palm, capture, seed)
-    if np.shape(size) != (2,) or np.shape(offset) != (2,):
-        raise InputError(f"size and offset are each a pair, x first, not {size!r} and {offset!r}")
-    size = whole_number(size[0], "the width", 8), whole_number(size[1], "the height", 8)
+    width, height = (
+        whole_number(n, "the width or height", 8, _LARGEST) for n in _pair(size, "size")
+    )
+    size, centre_offset = (
+        (width, height),
+        [_amount(n, "offset", -_LARGEST) for n in _pair(offset, "offset")],
+    )
     fits_in_memory(64 * size[0] * size[1], "the picture")
-    turn, zoom, opening, *shift = rng.uniform(-1, 1, 5) * real_number(jitter, "jitter", least=0)
-    scale = real_number(min(size) / 5.2 if scale is None else scale, "scale", above=0) * 1.04**zoom
+    turn, zoom, opening, *shift = rng.uniform(-1, 1, 5) * _amount(jitter, "jitter", most=100)
+    scale = _amount(min(size) / 5.2 if scale is None else scale, "scale", 1e-3) * 1.04**zoom
     angle = math.radians(real_number(rotation, "rotation") + 5 * turn)
     cos, sin = scale * math.cos(angle), scale * math.sin(angle)
     mirror = -1 if one_of(side, "side", ("left", "right")) == "left" else 1
     axes = np.array([[mirror * cos, -mirror * sin], [sin, cos]])
-    centre = np.divide(size, 2) + real_array(offset, "offset", 1) + 0.08 * scale * np.array(shift)
+    centre = np.divide(size, 2) + centre_offset + 0.08 * scale * np.array(shift)
     origin = centre - HAND_CENTRE @ axes
 
-    outline = Outline.posed(palm, seed, real_number(spread, "spread", least=0) * 1.1**opening)
+    outline = Outline.posed(palm, seed, _amount(spread, "spread") * 1.1**opening)
     distance, brightness = _render(outline, skin_tile(palm, seed), axes, origin, size)
     cover = (0.5 - distance * scale).clip(0, 1)
     light = rng.uniform(0.85, 1) * np.exp(_enlarge(rng.normal(0, 0.04, (3, 3)), size))
     skin = LIGHT_SKIN + real_number(tone, "tone", least=0) * (DARK_SKIN - LIGHT_SKIN)
     backdrop = real_array(background, "background", 0, 1).astype(np.float32)
     if backdrop.size not in (1, 3):
-        raise InputError(f"background is a grey level or an RGB triple, not {background!r}")
+        raise InputError(f"background is a grey level or an RGB triple, not {shown(background)}")
     paints = np.stack([skin, np.broadcast_to(backdrop, 3)])
     amounts = np.stack([cover * brightness * light, 1 - cover], -1)
-    image = _expose(rng, amounts @ (paints if colour else paints @ LUMA), noise)
+    image = _expose(rng, amounts @ (paints if flag(colour, "colour") else paints @ LUMA), noise)
     points = np.vstack([GAPS, outline.fingertips, [0, 2.1]]) @ axes + origin - 0.5
     return DrawnHand(image, distance < 0, points[:3], points[3:8], points[8])
+
+
+def _pair(values: Any, name: str) -> list[Any]:
+    if len(pair := listed(values, name)) != 2:
+        raise InputError(f"{name} is a pair, x first, not {shown(values)}")
+    return pair
+
+
+def _amount(value: Any, name: str, least: float = 0, most: float = _LARGEST) -> float:
+    if (amount := real_number(value, name, least=least)) > most:
+        raise InputError(f"{name} must be at most {most:,}, not {amount:g}")
+    return amount
 
 
 def _render(
