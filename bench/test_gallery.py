@@ -14,7 +14,7 @@ import pytest
 
 import palmcore as pc
 from bench.galleries import cached_gallery, distractors, real_palms
-from palmcore.gallery import bulk, duplicates
+from palmcore.gallery import batches, duplicates
 from palmcore.gallery.thresholds import Bar
 from palmcore.matching import default_calibration
 from palmcore.roi import Cropper
@@ -112,8 +112,8 @@ def test_duplicates_in_a_block(benchmark, threads, real):
 
 @one_thread
 def test_encoding_a_block(benchmark, threads, data_dir):
-    scans = sorted((data_dir / "polyu1").glob("*.bmp"))[: bulk.IMAGES_A_BLOCK]
-    benchmark(lambda: list(bulk.encode_pairs((("palm", scan) for scan in scans), Cropper())))
+    scans = sorted((data_dir / "polyu1").glob("*.bmp"))[: batches.IMAGES_PER_BLOCK]
+    benchmark(lambda: list(batches.encode_pairs((("palm", scan) for scan in scans), Cropper())))
 
 
 @one_thread

@@ -18,17 +18,23 @@ from unittest import mock
 
 import palmcore as pc
 from palmcore.gallery import index
-from palmcore.gallery.tables import checksum
+from palmcore.gallery.storage.format2 import Geometry, Person, Slot
+from palmcore.gallery.storage.heap import Hole
+from palmcore.gallery.storage.rows import checksum
 from palmcore.matching import default_calibration
 from tests.gallery.palms import noise
 
 PAGE = 4096
 COLUMNS = {
     "state": ["revision", "size", "identities", "calibration"],
-    "identities": ["templates", "name"],
-    "names": ["slot", "name"],
-    "templates": ["slot", "template"],
-    "sketches": ["block", "revision", "content"],
+    "people": [*Person._fields],
+    "slots": [*Slot._fields],
+    "geometries": [*Geometry._fields],
+    "blocks": ["block", "revision", "content"],
+    "template_holes": [*Hole._fields],
+    "text_holes": [*Hole._fields],
+    "template_heap": ["number", "content"],
+    "text_heap": ["number", "content"],
 }
 ODD_VALUES = [
     None,
@@ -54,6 +60,8 @@ CALLS = [
     lambda gallery: gallery.verify("ben", noise(2)).match,
     lambda gallery: (len(gallery), gallery.identities()),
     lambda gallery: gallery.duplicates(),
+    lambda gallery: gallery.record("ben"),
+    lambda gallery: gallery.rename("cy", "cyd"),
     lambda gallery: gallery.enroll("zoe", noise(8)),
     lambda gallery: gallery.remove("ana"),
     lambda gallery: gallery.identify(noise(8)).id,
@@ -64,7 +72,9 @@ class Fuzzer:
     def __init__(self, folder):
         self.path = Path(folder) / "fuzzed.palms"
         with pc.Gallery(self.path, calibration=default_calibration()) as gallery:
-            gallery.enroll_many(zip(["ana", "ana", "ben", "cy"], map(noise, range(4)), strict=True))
+            pairs = zip(["ana", "ana", "ben", "cy"], map(noise, range(4)), strict=True)
+            gallery.enroll_many(pairs, check_names=False)
+            gallery.set_data("ben", {"ward": 7})
             self.intact = self.path.read_bytes()
             self.answers = [call(gallery) for call in CALLS]
 
@@ -98,7 +108,7 @@ class Fuzzer:
         column = rng.choice(COLUMNS[table])
         with closing(sqlite3.connect(self.path, isolation_level=None)) as file:
             file.execute("PRAGMA synchronous = OFF")
-            key = "name" if table == "identities" else "rowid"
+            key = "name" if table == "geometries" else "rowid"
             row, old = rng.choice(file.execute(f"SELECT {key}, {column} FROM {table}").fetchall())
             in_place = isinstance(old, bytes) and rng.random() < 0.8
             new = mutated(old, rng) if in_place else rng.choice(ODD_VALUES)
@@ -106,20 +116,20 @@ class Fuzzer:
                 file.execute(f"UPDATE {table} SET {column} = ? WHERE {key} = ?", (new, row))
             except sqlite3.IntegrityError:
                 return
-            if table != "templates":
+            if not table.endswith("heap"):
                 file.create_function("forged", -1, forged_checksum)
                 file.execute(f"UPDATE {table} SET checksum = forged({', '.join(COLUMNS[table])})")
 
 
 def forged_checksum(*row):
-    return checksum(row[:-1], row[-1] if isinstance(row[-1], bytes) else str(row[-1]).encode())
+    return checksum(row[:-1], row[-1]) if isinstance(row[-1], bytes) else checksum(row)
 
 
 def mutated(data, rng):
     data = bytearray(data)
     for _ in range(rng.choice([1, 1, 2, 8])):
         # Headers and rows lie at the two ends of a page.
-        page = rng.choice([rng.randrange(10), rng.randrange(len(data) // PAGE + 1)]) * PAGE
+        page = rng.choice([rng.randrange(20), rng.randrange(len(data) // PAGE + 1)]) * PAGE
         near = rng.choice([rng.randrange(12), rng.randrange(120), PAGE - rng.randrange(600)])
         at, source = (page + near) % len(data), rng.randrange(len(data))
         length = min(rng.choice([1, 4, 64, PAGE]), len(data) - max(at, source))

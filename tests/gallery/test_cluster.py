@@ -8,7 +8,7 @@ from PIL import Image
 
 import palmcore as pc
 from palmcore.datasets import synthetic_crop
-from palmcore.gallery import NoWorkersError, bulk, cluster, duplicates
+from palmcore.gallery import NoWorkersError, batches, cluster, duplicates
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends SIGKILL")
@@ -48,7 +48,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(bulk, "IMAGES_A_BLOCK", 1)
+    monkeypatch.setattr(batches, "IMAGES_PER_BLOCK", 1)
     monkeypatch.setattr(duplicates, "BLOCK_TEMPLATES", 4)
     monkeypatch.setattr(duplicates, "EXHAUSTIVE_BLOCK_TEMPLATES", 4)
 

@@ -33,7 +33,8 @@ def take_step(gallery, step):
     if step % 3 == 0:
         gallery.enroll(f"{step}", noise(step))
     elif step % 3 == 1:
-        gallery.enroll_many([(f"{step - 1}", noise(step)), (f"{step - 1}", noise(step + 1))])
+        pairs = [(f"{step - 1}", noise(step)), (f"{step - 1}", noise(step + 1))]
+        gallery.enroll_many(pairs, check_names=False)
     elif step > 6:
         gallery.remove(f"{step - 8}")
     else:

@@ -11,8 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import palmcore as pc
-from palmcore.gallery import StorageError, bulk, index
-from palmcore.gallery.tables import block_count, checksum
+from palmcore.gallery import StorageError, index
+from palmcore.gallery.records import entries
+from palmcore.gallery.storage import spool
+from palmcore.gallery.storage.rows import checksum
+from palmcore.gallery.storage.tables import block_count
 from palmcore.ops import search
 from tests.gallery.fuzzing import Fuzzer
 from tests.gallery.palms import crowd, noise, palm
@@ -82,21 +85,23 @@ def test_another_programs_database_keeps_its_pending_log(tmp_path, path):
 @pytest.mark.parametrize(
     "statement, match",
     [
-        ("PRAGMA user_version = 2", "upgrade palmcore"),
+        ("PRAGMA user_version = 3", "upgrade palmcore"),
         ("PRAGMA user_version = 0", "damaged"),
-        ("DROP INDEX names_by_name", "damaged"),
-        ("CREATE TRIGGER t AFTER DELETE ON names BEGIN DELETE FROM state; END", "damaged"),
-        ("UPDATE names SET name = 'eve' WHERE slot = 2", "damaged"),
-        ("UPDATE names SET name = CAST(x'ff' AS TEXT) WHERE slot = 2", "damaged"),
+        ("DROP INDEX slots_by_person", "damaged"),
+        ("CREATE TRIGGER t AFTER DELETE ON people BEGIN DELETE FROM state; END", "damaged"),
+        ("UPDATE slots SET person = 1 WHERE slot = 2", "damaged"),
+        ("UPDATE slots SET geometry = CAST(x'ff' AS TEXT) WHERE slot = 2", "damaged"),
+        ("UPDATE text_heap SET content = CAST(replace(content, 'ben', 'eve') AS BLOB)", "damaged"),
         ("UPDATE state SET size = 2", "damaged"),
         ("UPDATE state SET calibration = 'x'", "damaged"),
-        ("UPDATE templates SET template = zeroblob(3872) WHERE slot = 1", "damaged"),
-        ("UPDATE templates SET template = NULL", "damaged"),
-        ("UPDATE sketches SET content = zeroblob(65536)", "damaged"),
-        ("DELETE FROM templates WHERE slot = 0", "damaged"),
-        ("DELETE FROM sketches", "damaged"),
+        ("UPDATE template_heap SET content = zeroblob(3968) WHERE number = 1", "damaged"),
+        ("UPDATE template_heap SET content = NULL", "damaged"),
+        ("UPDATE blocks SET content = zeroblob(65536)", "damaged"),
+        ("DELETE FROM template_heap WHERE number = 0", "damaged"),
+        ("DELETE FROM blocks", "damaged"),
+        ("DELETE FROM geometries", "damaged"),
         ("DELETE FROM state", "damaged"),
-        ("DELETE FROM identities WHERE name = 'ben'", "damaged"),
+        ("DELETE FROM people WHERE number = 2", "damaged"),
     ],
 )
 def test_newer_and_damaged_galleries_are_refused(staff, path, statement, match):
@@ -111,16 +116,18 @@ def test_a_newer_template_stops_a_search_but_no_removal(either_search, staff, pa
         .replace(noise(0).encoder.encode().ljust(10, b"\0"), b"future-9\0\0")
     )
     stored = body + zlib.crc32(body).to_bytes(4, "little")
-    edit(path, f"UPDATE templates SET template = x'{stored.hex()}' WHERE slot = 2")
+    with staff._store.writing() as tables:
+        (entry,) = entries(["zoe"], [noise(0)], [""])
+        tables.append([entry._replace(template=stored)])
     with pc.Gallery(path) as gallery:
         assert gallery.verify("ana", palm(0, 2)) and gallery.remove("ana") == 2
         with pytest.raises(pc.NewerReleaseError):
             gallery.identify(palm(1))
-        assert gallery.remove("ben") == 1
+        assert gallery.remove("zoe") == 1
 
 
 def test_an_upgrade_by_a_later_release_stops_an_open_gallery(staff, path):
-    edit(path, "PRAGMA user_version = 2")
+    edit(path, "PRAGMA user_version = 3")
     with pytest.raises(pc.FormatError, match="upgrade palmcore"):
         staff.enroll("zoe", palm(2))
 
@@ -131,7 +138,7 @@ def test_a_truncated_gallery_is_refused(staff, path, length):
     assert_refused_untouched(path, "damaged|not a palmcore gallery")
 
 
-@pytest.mark.parametrize("change", ["templates SET template", "sketches SET content"])
+@pytest.mark.parametrize("change", ["template_heap SET content", "blocks SET content"])
 def test_a_large_gallery_reports_damage_when_it_reads_it(staff, path, monkeypatch, change):
     monkeypatch.setattr(index, "FULL_SCAN_LIMIT", 1)
     edit(path, f"UPDATE {change} = x'00'")
@@ -149,7 +156,7 @@ def test_impossible_counts_are_refused_whatever_their_checksum(staff, path, size
 
 
 def test_a_removal_that_would_miss_a_template_is_refused(staff, path):
-    edit(path, "DELETE FROM names WHERE slot = 0")
+    edit(path, "DELETE FROM slots WHERE slot = 0")
     with pytest.raises(pc.FormatError, match="lost templates"):
         staff.remove("ana")
 
@@ -157,7 +164,7 @@ def test_a_removal_that_would_miss_a_template_is_refused(staff, path):
 def test_an_index_that_repeats_a_slot_is_damage(staff, path, monkeypatch):
     monkeypatch.setattr(index, "FULL_SCAN_LIMIT", 1)
     # In the index's record for slot 1, one bit turns SQLite's type "one" into "zero".
-    path.write_bytes(path.read_bytes().replace(b"\x03\x13\x09ana", b"\x03\x13\x08ana"))
+    path.write_bytes(path.read_bytes().replace(b"\x03\x03\x09\x09", b"\x03\x03\x09\x08"))
     with pc.Gallery(path) as gallery, pytest.raises(pc.FormatError, match="lost templates"):
         gallery.remove("ana")
 
@@ -170,7 +177,7 @@ def test_random_damage_is_refused_or_harmless(tmp_path):
 def test_removed_templates_leave_no_bytes(path):
     pairs = [(f"{seed % 40}" + "x" * (seed % 40 * 6), noise(seed)) for seed in range(520)]
     with pc.Gallery(path) as gallery, pc.Gallery(path) as reader:
-        gallery.enroll_many(pairs)
+        gallery.enroll_many(pairs, check_names=False)
         reader.identify(noise(0))
         names = list(dict(pairs))
         for name in names[::2]:  # These move the others about.
@@ -190,13 +197,13 @@ def test_any_edits_keep_the_tables_in_step(edits):
         for name, count in edits:
             if count:
                 added = [next(unused) for _ in range(count)]
-                gallery.enroll_many((name, template) for template in added)
+                gallery.enroll_many([(name, template) for template in added], check_names=False)
                 expected.setdefault(name, set()).update(added)
             elif name in expected:
                 assert gallery.remove(name) == len(expected.pop(name))
         assert {name: set(gallery.templates(name)) for name in gallery} == expected
-        tables, size = gallery._tables, gallery.template_count
-        with gallery._database.transaction():
+        size = gallery.template_count
+        with gallery._store.reading() as tables:
             tables.check_contents()
             codes = [template.code for template in tables.templates(range(size))]
             stored = b"".join(map(tables.sketches, range(block_count(size))))
@@ -246,7 +253,7 @@ def disk_with_room_for(size):
 @pytest.mark.parametrize("spooled", [False, True])
 def test_a_full_disk_leaves_no_trace(staff, path, monkeypatch, spooled):
     if spooled:
-        monkeypatch.setattr(bulk, "SPOOL_BYTES_IN_MEMORY", 1)
+        monkeypatch.setattr(spool, "PAGES_IN_MEMORY", 1)
     before, pairs, new = folder_bytes(path), crowd(50), (palm(2), palm(2, 1))
     with disk_with_room_for(path.stat().st_size + 4096):
         with pytest.raises(StorageError):
@@ -263,7 +270,7 @@ def test_a_lock_is_waited_for_only_so_long(staff, path):
         contextlib.closing(sqlite3.connect(path)) as other,
     ):
         other.execute("BEGIN")
-        other.execute("SELECT * FROM names").fetchall()
+        other.execute("SELECT * FROM people").fetchall()
         with pytest.raises(StorageError, match="locked"):
             gallery.remove("ana")
         other.rollback()

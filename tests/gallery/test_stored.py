@@ -31,6 +31,6 @@ def test_the_stored_gallery_knows_its_people_and_takes_changes(either_search, st
 
 
 def test_the_stored_sketches_are_what_their_templates_still_give(stored):
-    with stored._database.transaction():
-        codes = [template.code for template in stored._tables.templates(range(4))]
-        assert stored._tables.sketches(0).startswith(sketches(codes).tobytes())
+    with stored._store.reading() as tables:
+        codes = [template.code for template in tables.templates(range(4))]
+        assert tables.sketches(0).startswith(sketches(codes).tobytes())

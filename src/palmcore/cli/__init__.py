@@ -23,9 +23,19 @@ COMMANDS = {
     "enroll": "enroll",
     "verify": "gallery",
     "identify": "gallery",
-    "list": "gallery",
-    "remove": "gallery",
     "duplicates": "gallery",
+    "list": "records",
+    "show": "records",
+    "set-data": "records",
+    "rename": "records",
+    "remove": "records",
+    "backup": "upkeep",
+    "restore": "upkeep",
+    "merge": "upkeep",
+    "export": "upkeep",
+    "import": "upkeep",
+    "encrypt": "upkeep",
+    "upgrade": "upkeep",
     "evaluate": "evaluate",
     "reproduce": "reproduce",
     "info": "info",
@@ -42,7 +52,7 @@ class _LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module = import_module(f"{__name__}.{COMMANDS[cmd_name]}")
-        command: click.Command = getattr(module, f"{cmd_name}_command")
+        command: click.Command = getattr(module, f"{cmd_name.replace('-', '_')}_command")
         for parameter in command.params:
             if parameter.type is PATH and parameter.nargs == -1:
                 parameter.callback = expand_patterns

@@ -5,18 +5,20 @@ from typing import Any
 
 import click
 
-from palmcore.cli.gallery import print_outcome
+from palmcore.cli.opening import existing_or_new, print_outcome, report
 from palmcore.cli.options import (
     PATH,
+    allow_duplicate_flag,
     cluster_client,
     cropped_flag,
     finder_option,
     gallery_argument,
     json_flag,
+    json_object,
     scheduler_option,
 )
 from palmcore.cli.output import EXIT_ERROR, about_file, message, progress_bars, result
-from palmcore.errors import InputError
+from palmcore.errors import InputError, PalmcoreError
 from palmcore.plurals import counted
 
 
@@ -27,7 +29,10 @@ from palmcore.plurals import counted
 @cropped_flag
 @finder_option
 @click.option("--replace", is_flag=True, help="Drop the name's templates first.")
-@click.option("--allow-duplicate", is_flag=True, help="Accept a palm that has another name.")
+@allow_duplicate_flag
+@click.option(
+    "--data", type=json_object, metavar="JSON", help="A JSON object to keep with the name."
+)
 @click.option(
     "--unchecked", is_flag=True, help="Load a dataset with no searches; run duplicates after."
 )
@@ -38,6 +43,7 @@ def enroll_command(
     path: Path,
     name: str,
     images: tuple[Path, ...],
+    data: dict[str, Any] | None,
     unchecked: bool,
     label_column: str | None,
     scheduler: str | None,
@@ -48,27 +54,27 @@ def enroll_command(
 
     IMAGES are pictures of NAME's palm, or a folder of them.
     """
-    from palmcore.gallery import Gallery
     from palmcore.images import image_files
 
     if unchecked and options["replace"]:
         raise InputError("--unchecked only adds, so it cannot be used with --replace")
     if not images:
+        if data is not None:
+            raise InputError("--data is for one name's pictures, not for a dataset")
         return _enroll_dataset(path, name, unchecked, label_column, scheduler, as_json, options)
     if unchecked or label_column or scheduler:
         raise InputError(
             "--unchecked, --label-column and --scheduler are for a dataset, "
             "not for a name's pictures"
         )
-    pictures = list(image_files(images))
-    if not path.exists():
-        Gallery().enroll(name, *pictures, **options)  # So that a refusal creates no gallery.
-    with Gallery(path) as gallery:
-        added = gallery.enroll(name, *pictures, **options)
-    if as_json:
-        print_outcome({"id": name, "enrolled": added})
-    else:
-        result(f"enrolled {name}: {counted(added, 'template')} added")
+    try:
+        with existing_or_new(path) as gallery:
+            added = gallery.enroll(name, *image_files(images), data=data, **options)
+    except PalmcoreError as error:
+        if as_json:
+            print_outcome(error, id=name, enrolled=0)
+        raise
+    report(as_json, f"enrolled {name}: {counted(added, 'template')} added", id=name, enrolled=added)
     return 0
 
 
@@ -95,7 +101,7 @@ def _enroll_dataset(
     pairs = list(zip(dataset.labels.tolist(), dataset.paths, strict=True))
     with (
         cluster_client(scheduler) as client,
-        galleries.Gallery(path) as gallery,
+        existing_or_new(path) as gallery,
         progress_bars() as progress,
     ):
         options |= {"cropped": dataset.cropped, "client": client, "progress": progress}
@@ -114,4 +120,9 @@ def _enroll_dataset(
     else:
         result(f"{counted(load.enrolled, 'template')} added, {len(refused):,} left out")
         result(f"identities in {path}: {identities:,}")
+        if twins := sum("other" in refusal for refusal in refused):
+            result(
+                f"left out as duplicates: {twins:,}. To review them, enrol again with "
+                "--allow-duplicate and run duplicates --report"
+            )
     return EXIT_ERROR if refused else 0

@@ -1,10 +1,11 @@
-"""`palmcore verify`, `identify`, `list`, `remove` and `duplicates`."""
+"""`palmcore verify`, `identify` and `duplicates`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from palmcore.cli.opening import existing, print_outcome
 from palmcore.cli.options import (
     PATH,
     cluster_client,
@@ -15,12 +16,11 @@ from palmcore.cli.options import (
     json_flag,
     scheduler_option,
 )
-from palmcore.cli.output import EXIT_NO_MATCH, message, print_json, progress_bars, result
+from palmcore.cli.output import EXIT_NO_MATCH, message, progress_bars, result
 from palmcore.defaults import FALSE_PAIR_RATE, FPIR
-from palmcore.plurals import counted
 
 if TYPE_CHECKING:
-    from palmcore.gallery import Gallery, Identification
+    from palmcore.gallery import Identification
     from palmcore.matching import Decision
 
 exhaustive_flag = click.option(
@@ -42,7 +42,7 @@ mirror_flag = click.option(
 @json_flag
 def verify_command(path: Path, name: str, image: Path, as_json: bool, **options: Any) -> int:
     """Decide whether a picture shows the palm enrolled under a name."""
-    with _existing(path) as gallery:
+    with existing(path) as gallery:
         decision = gallery.verify(name, image, **options)
     if as_json:
         print_outcome(decision, id=name)
@@ -63,7 +63,7 @@ def verify_command(path: Path, name: str, image: Path, as_json: bool, **options:
 @json_flag
 def identify_command(path: Path, image: Path, top: int, as_json: bool, **options: Any) -> int:
     """Say whose palm a picture shows, or that it is nobody's in the gallery."""
-    with _existing(path) as gallery:
+    with existing(path) as gallery:
         found = gallery.identify(image, top or 5, **options)
     if as_json:
         print_outcome(found)
@@ -74,56 +74,23 @@ def identify_command(path: Path, image: Path, top: int, as_json: bool, **options
     return 0 if found else EXIT_NO_MATCH
 
 
-@click.command("list")
-@gallery_argument
-@json_flag
-def list_command(path: Path, as_json: bool) -> None:
-    """List the identities, with the number of templates of each."""
-    with _existing(path) as gallery:
-        counts = gallery.identities()
-    if as_json:
-        print_json({"identities": [{"id": id, "templates": n} for id, n in counts.items()]})
-        return
-    for name, count in counts.items():
-        result(f"{name}  ({counted(count, 'template')})")
-    if not counts:
-        message("nobody is enrolled")
-
-
-@click.command("remove")
-@gallery_argument
-@click.argument("name")
-@json_flag
-def remove_command(path: Path, name: str, as_json: bool) -> None:
-    """Erase an identity and its templates from the gallery's file."""
-    with _existing(path) as gallery:
-        removed = gallery.remove(name)
-    if as_json:
-        print_json({"id": name, "removed": removed})
-    else:
-        result(f"removed {name}: {counted(removed, 'template')} erased")
-
-
 @click.command("duplicates")
 @gallery_argument
 @click.option(
     "--error-rate", default=FALSE_PAIR_RATE, help="The chance that the list holds any false pair."
 )
 @exhaustive_flag
+@click.option("--report", metavar="OUT.html", type=PATH, help="Write a page for reviewing them.")
 @scheduler_option
 @json_flag
-def duplicates_command(
-    path: Path, error_rate: float, exhaustive: bool, scheduler: str | None, as_json: bool
-) -> None:
+def duplicates_command(path: Path, scheduler: str | None, as_json: bool, **options: Any) -> None:
     """List the palms that stand under two names."""
     with (
-        _existing(path) as gallery,
+        existing(path) as gallery,
         cluster_client(scheduler) as client,
         progress_bars() as progress,
     ):
-        pairs = gallery.duplicates(
-            error_rate=error_rate, exhaustive=exhaustive, client=client, progress=progress
-        )
+        pairs = gallery.duplicates(**options, client=client, progress=progress)
     if as_json:
         print_outcome({"duplicates": pairs})
         return
@@ -131,18 +98,7 @@ def duplicates_command(
         result(f"{first} = {second} (score {score:.1f})")
     if not pairs:
         result("no duplicates")
-
-
-def print_outcome(outcome: object, **more: Any) -> None:
-    from palmcore.gallery import as_json
-
-    print_json(as_json(outcome, **more))
-
-
-def _existing(path: Path) -> "Gallery":
-    from palmcore.gallery import Gallery
-
-    return Gallery(path, create=False)
+        message("pictures that enroll refused as duplicates are not in the gallery, so not listed")
 
 
 def _evidence(outcome: "Decision | Identification") -> str:

@@ -1,6 +1,7 @@
 """Arguments and options that several commands share."""
 
 import glob
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,17 @@ SHELL_EXPANDS_PATTERNS = sys.platform != "win32"
 # The library checks paths itself, so that a batch can carry on past one that it cannot read.
 PATH = click.Path(readable=False, path_type=Path)
 
+
+def json_object(text: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise click.BadParameter(f"it is not JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise click.BadParameter('it must be a JSON object, such as {"ward": 7}')
+    return value
+
+
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 cropped_flag = click.option(
     "--cropped", is_flag=True, help="The images are palm crops, not whole hands."
@@ -27,6 +39,9 @@ finder_option = click.option(
     type=click.Choice(FINDERS),
     default="auto",
     help="How the hand is found: by neural networks, by its outline, or by whichever suits.",
+)
+allow_duplicate_flag = click.option(
+    "--allow-duplicate", is_flag=True, help="Accept a palm that has another name."
 )
 fmr_option = click.option(
     "--fmr", default=FMR, help="The chance that a stranger passes, a fraction."

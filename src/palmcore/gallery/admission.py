@@ -10,24 +10,27 @@ from palmcore.gallery.errors import DuplicatePalmError
 from palmcore.gallery.index import Index
 from palmcore.gallery.probes import Probe, require_compared, score, with_mirrors
 from palmcore.gallery.search import Search
-from palmcore.gallery.tables import Tables
+from palmcore.gallery.storage.editor import Editor
 from palmcore.matching import Calibration, Template, threshold_for
 
 # Bounds the work for a name that was given to a whole register by mistake.
 MOST_PALMS_TRIED = 16
 
 
-def refuse_duplicate(tables: Tables, index: Index, name: str, probes: Sequence[Probe]) -> None:
-    """Mirror images count, because a selfie camera takes them."""
+def refuse_duplicate(
+    tables: Editor, index: Index, name: str, probes: Sequence[Probe], own: Sequence[int]
+) -> None:
+    """`own` holds the name's slots. Mirror images count, because a selfie camera takes them."""
+    found = Search(tables, index, with_mirrors(probes), excluded=own).run()
+    if found.id is not None:
+        raise DuplicatePalmError(name, found.id, found.score)
     try:
-        found = Search(tables, index, with_mirrors(probes), excluded=name).run()
+        require_compared(probes, tables.geometries_without(own))
     except IncomparableError as error:
         raise IncomparableError(
             f"{name!r} was not checked for a duplicate, as {error}; to enrol it unchecked, use "
             "allow_duplicate=True (--allow-duplicate)"
         ) from None
-    if found.id is not None:
-        raise DuplicatePalmError(name, found.id, found.score)
 
 
 def strays(

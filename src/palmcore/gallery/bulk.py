@@ -1,132 +1,106 @@
-"""Turning many named images into what a gallery stores."""
+"""The bulk load: one commit, and no comparisons but those within a name."""
 
-import os
-import pickle
-import tempfile
-from collections.abc import Iterable, Iterator, Sized
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
-from palmcore.errors import InputError, InputTypeError, PalmcoreError
-from palmcore.gallery.cluster import batched, run_blocks
-from palmcore.gallery.errors import StorageError
-from palmcore.gallery.results import Refusal
-from palmcore.gallery.tables import Entry, entries
-from palmcore.images import read_image, rereadable
-from palmcore.matching import Template, TemplateSource, encode_each
-from palmcore.progress import Progress, no_progress
-from palmcore.roi import Cropper, Roi
+from palmcore.errors import IncomparableError, PalmcoreError
+from palmcore.gallery.admission import strays
+from palmcore.gallery.batches import Encoded
+from palmcore.gallery.cluster import batched
+from palmcore.gallery.errors import OtherPalmError
+from palmcore.gallery.probes import Probe
+from palmcore.gallery.records import Entry, canonical, entries
+from palmcore.gallery.results import BulkLoad, Refusal
+from palmcore.gallery.storage.editor import Editor
+from palmcore.gallery.storage.spool import Spool, spool_beside
+from palmcore.gallery.storage.store import Store
+from palmcore.matching import Calibration, Template
+from palmcore.progress import Progress
 
-if TYPE_CHECKING:
-    from distributed import Client
+ENTRIES_PER_WRITE = 2048
 
-LONGEST_NAME = 255
-IMAGES_A_BLOCK = 32
-ENTRIES_A_WRITE = 2048
-SPOOL_BYTES_IN_MEMORY = 64 << 20
+Groups = list[tuple[str, dict[int, Entry]]]
 
 
-def checked_name(name: object) -> str:
-    if not isinstance(name, str):
-        raise InputTypeError(f"an identity is named by a string, not by {type(name).__name__}")
-    if not name.strip() or len(name) > LONGEST_NAME:
-        raise InputError(f"a name must not be blank or longer than {LONGEST_NAME} characters")
-    if not name.isprintable() and any(c == "\0" or "\ud800" <= c <= "\udfff" for c in name):
-        raise InputError(f"the name {name!r} is not valid text")
-    return str(name)
+def load(store: Store, rows: Iterable[Encoded], check_names: bool, progress: Progress) -> BulkLoad:
+    with store.writing() as tables:  # A gallery that cannot be changed says so before the work.
+        calibration = tables.calibration()
+    with spool_beside(store.database.path, store.database.key is not None) as spool:
+        loader = _Loader(spool, calibration, check_names)
+        loader.fill(rows)
+        if check_names:
+            loader.check_new_names(store)
+        with store.writing() as tables:
+            enrolled = loader.write(tables, progress)
+    return BulkLoad(enrolled, tuple(sorted(loader.refused)))
 
 
 @dataclass
-class _Block:
-    """Opaque to Dask, which would search plain lists and tuples for tasks."""
+class _Loader:
+    spool: Spool
+    calibration: Calibration
+    check_names: bool
+    refused: list[Refusal] = field(default_factory=list)
+    unchecked: set[str] = field(default_factory=set)
 
-    pairs: list[tuple[str, Any]]
-    crop: Cropper
+    def fill(self, rows: Iterable[Encoded]) -> None:
+        for batch in batched(enumerate(rows), ENTRIES_PER_WRITE):
+            accepted = {}
+            for position, (name, outcome, source) in batch:
+                if isinstance(outcome, PalmcoreError):
+                    self.refused.append(Refusal(position, name, outcome))
+                else:
+                    accepted[position] = name, outcome, source
+            if accepted:
+                made = entries(*zip(*accepted.values(), strict=True))
+                self.spool.add(zip(accepted, made, strict=True))
 
-    def encode(self) -> list[tuple[str, Template | PalmcoreError]]:
-        names, palms = zip(*self.pairs, strict=True)
-        if all(isinstance(palm, Template) for palm in palms):
-            return self.pairs  # Not worth threads.
-        return list(zip(names, encode_each(palms, self.crop), strict=True))
+    def check_new_names(self, store: Store) -> None:
+        """Most of the comparisons are made here, before other writers are kept out."""
+        for groups in batched(self.spool.groups(only_repeated=True), ENTRIES_PER_WRITE):
+            with store.reading() as tables:
+                self.unchecked.update(name for name, _ in groups if tables.spellings(name))
+            for name, group in groups:
+                if name not in self.unchecked and (odd := self._strays(name, group, [])):
+                    self.spool.drop(odd)
 
+    def write(self, tables: Editor, progress: Progress) -> int:
+        done, total, enrolled = 0, len(self.spool), 0
+        for groups in self._batches():
+            held, accepted = tables.canonical_names([name for name, _ in groups]), []
+            for name, group in groups:
+                stored, slots = tables.find(name) if canonical(name) in held else (name, [])
+                done += len(group)
+                if self.check_names and (slots or name in self.unchecked):
+                    for position in self._strays(name, group, tables.templates(slots)):
+                        del group[position]
+                accepted += [Entry(stored, *entry[1:]) for entry in group.values()]
+            for part in batched(accepted, ENTRIES_PER_WRITE):
+                tables.append(part)
+            enrolled += len(accepted)
+            progress("Storing", done, total)
+        return enrolled
 
-def encode_pairs(
-    pairs: Iterable[tuple[str, TemplateSource]],
-    crop: Cropper,
-    client: "Client | None" = None,
-    progress: Progress = no_progress,
-) -> Iterator[tuple[str, Template | PalmcoreError]]:
-    """Yield each name with its template or its refusal, in order."""
-    checked = (
-        (name, _portable(palm) if client else palm) for name, palm in map(checked_pair, pairs)
-    )
-    calls = ((_Block(batch, crop),) for batch in batched(checked, IMAGES_A_BLOCK))
-    done = 0
-    for outcomes in run_blocks(_Block.encode, calls, client):
-        yield from outcomes
-        done += len(outcomes)
-        progress("Encoding", done, len(pairs) if isinstance(pairs, Sized) else done)
+    def _batches(self) -> Iterable[Groups]:
+        """Two spellings of a name never share a batch, so that the second finds the first."""
+        batch: dict[str, tuple[str, dict[int, Entry]]] = {}
+        size = 0
+        for name, group in self.spool.groups():
+            if size >= ENTRIES_PER_WRITE or canonical(name) in batch:
+                yield list(batch.values())
+                batch, size = {}, 0
+            batch[canonical(name)] = name, group
+            size += len(group)
+        yield list(batch.values())
 
-
-def checked_pair(pair: Any) -> tuple[str, TemplateSource]:
-    if not isinstance(pair, (tuple, list)) or len(pair) != 2:
-        raise InputTypeError("each item must be a pair of a name and an image or template")
-    return checked_name(pair[0]), pair[1]
-
-
-def _portable(palm: Any) -> Any:
-    """Return what a worker can be sent in its place, or else the refusal that it would get."""
-    try:
-        palm = rereadable(palm)
-        if isinstance(palm, (str, os.PathLike)):
-            return Path(os.fsdecode(palm)).absolute()  # A worker has another working folder.
-        if isinstance(palm, (bytes, bytearray, memoryview)):
-            return bytes(palm)
-        return palm if isinstance(palm, (Template, Roi, PalmcoreError)) else read_image(palm).pixels
-    except PalmcoreError as error:
-        return error
-
-
-class Spool:
-    """Entries that wait to be written, so that a slow source holds no lock on the gallery."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._batches = 0
-        self.size = 0
-        self.refused: list[Refusal] = []
-
-    def fill(self, outcomes: Iterable[tuple[str, Template | PalmcoreError]]) -> None:
-        for batch in batched(self._accepted(outcomes), ENTRIES_A_WRITE):
-            names, templates = zip(*batch, strict=True)
-            try:
-                pickle.dump(entries(names, templates), self._file)
-                self._file.flush()
-            except OSError as error:
-                raise StorageError(f"nothing was enrolled: {error.strerror}") from None
-            self._batches += 1
-            self.size += len(batch)
-
-    def __iter__(self) -> Iterator[list[Entry]]:
-        self._file.seek(0)
-        for _ in range(self._batches):
-            yield pickle.load(self._file)
-
-    def _accepted(
-        self, outcomes: Iterable[tuple[str, Template | PalmcoreError]]
-    ) -> Iterator[tuple[str, Template]]:
-        for position, (name, outcome) in enumerate(outcomes):
-            if isinstance(outcome, PalmcoreError):
-                self.refused.append(Refusal(position, name, outcome))
-            else:
-                yield name, outcome
-
-
-@contextmanager
-def spool_beside(path: Path | None) -> Iterator[Spool]:
-    """A large load overflows into a nameless private file, on the gallery's own disk."""
-    limit, folder = (SPOOL_BYTES_IN_MEMORY, str(path.parent)) if path else (0, None)
-    with tempfile.SpooledTemporaryFile(limit, dir=folder) as file:
-        yield Spool(file)
+    def _strays(self, name: str, group: dict[int, Entry], enrolled: list[Template]) -> list[int]:
+        """Refuse the entries that are not the name's palm, and return their positions."""
+        positions, new = list(group), [Template.from_bytes(e.template) for e in group.values()]
+        error: PalmcoreError = OtherPalmError(name)
+        try:
+            odd = strays([*map(Probe, new)], new, enrolled, self.calibration)
+            positions = [positions[index] for index in odd]
+        except IncomparableError as incomparable:
+            error = incomparable
+        self.refused += [Refusal(position, name, error) for position in positions]
+        return positions

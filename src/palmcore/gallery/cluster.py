@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, starmap
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from palmcore.errors import InputTypeError
 from palmcore.gallery.errors import NoWorkersError
 
 if TYPE_CHECKING:
@@ -54,11 +53,6 @@ def submit(client: "Client", function: Callable[..., Any], *arguments: Any) -> A
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         return client.submit(function, *arguments, pure=False)
-
-
-def check_client(client: object) -> None:
-    if client is not None and not hasattr(client, "nthreads"):
-        raise InputTypeError(f"client must be a Dask Client, not {type(client).__name__}")
 
 
 def _result(client: "Client", future: Any) -> Any:

@@ -1,7 +1,8 @@
 """All against all, in blocks that one process or a cluster works through alike."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, combinations_with_replacement
@@ -9,10 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from palmcore.defaults import FALSE_PAIR_RATE
 from palmcore.errors import IncomparableError
 from palmcore.gallery.cluster import run_blocks, submit
+from palmcore.gallery.index import is_small
 from palmcore.gallery.probes import Probe, score, with_mirrors
 from palmcore.gallery.results import Duplicate
+from palmcore.gallery.storage.store import Store
 from palmcore.gallery.thresholds import Bar
 from palmcore.matching import Calibration, Template
 from palmcore.matching.sketching import sketches
@@ -62,20 +66,19 @@ class Rule:
 
 
 def find_duplicates(
-    counts: dict[str, int],
-    read: Callable[[list[str]], Block],
-    rule: Rule,
-    client: "Client | None",
-    progress: Progress,
+    store: Store, error_rate: float, exhaustive: bool, client: "Client | None", progress: Progress
 ) -> list[Duplicate]:
-    """`counts` gives each name's number of templates, and `read` fetches some names' templates."""
+    with store.reading() as tables:
+        counts, geometries = tables.name_counts(), tables.geometries()
+        bar = Bar(error_rate, FALSE_PAIR_RATE, VIEWS * math.comb(tables.state.size, 2))
+        rule = Rule(tables.calibration(), bar, exhaustive or is_small(tables))
     size = EXHAUSTIVE_BLOCK_TEMPLATES if rule.exhaustive else BLOCK_TEMPLATES
     groups = list(_groups(counts, size))
 
     # A cluster is sent each block once and keeps it; here only the pair at work is held.
     @lru_cache(None if client else 2)
     def block(number: int) -> Any:
-        loaded = read(groups[number])
+        loaded = _read_block(store, groups[number])
         return submit(client, Block.itself, loaded) if client else loaded
 
     pairs = combinations_with_replacement(range(len(groups)), 2)
@@ -86,7 +89,16 @@ def find_duplicates(
     for done, part in enumerate(run_blocks(search_pair, calls, client), 1):
         found += part
         progress("Comparing blocks", done, total)
+    if not found and len(counts) > 1:
+        _require_all_compared(geometries)
     return sorted(found, key=lambda pair: (-pair.score, pair.first, pair.second))
+
+
+def _read_block(store: Store, names: list[str]) -> Block:
+    """A name that was removed meanwhile is left out."""
+    with store.reading() as tables:
+        owners = {slot: name for name in names for slot in tables.spellings(name).get(name, [])}
+        return Block(list(owners.values()), tables.templates(list(owners)))
 
 
 def _groups(counts: dict[str, int], size: int) -> Iterator[list[str]]:
@@ -147,7 +159,7 @@ def _shortlisted_matches(probes: Block, references: Block, rule: Rule) -> Iterat
                     yield [probe, others[at]]
 
 
-def require_all_compared(geometries: Collection[str]) -> None:
+def _require_all_compared(geometries: Collection[str]) -> None:
     """Before "no duplicates" is the answer, say which templates were not compared."""
     for first, second in combinations(sorted(geometries), 2):
         if not comparable(first, second):

@@ -1,12 +1,33 @@
 """The gallery's refusals. Each leaves the gallery as it was."""
 
-from palmcore.errors import InputError, PalmcoreError
+from palmcore.errors import FormatError, InputError, PalmcoreError
 
 
 class StorageError(PalmcoreError, OSError):
     """The file cannot be used now: a full disk, no permission, or a lock held for too long."""
 
     reason = "storage"
+
+
+class ReadOnlyError(StorageError):
+    """The gallery was opened read-only, or its file cannot be written."""
+
+    reason = "read_only"
+
+
+class DamagedError(FormatError):
+    """The file is a gallery, but its content fails its checks."""
+
+
+class WrongKeyError(FormatError):
+    """`reason` is "wrong_key", "key_needed", or "not_encrypted" for a key that was not needed."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(reason, message)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return str(self.args[1])
 
 
 class UnknownIdentityError(InputError, KeyError):
@@ -78,6 +99,19 @@ class OtherPalmError(EnrolmentError):
 
     def __str__(self) -> str:
         return f"it does not match the other pictures of {self.id!r}"
+
+
+class NameTakenError(EnrolmentError):
+    """The name `id` already stands for another identity."""
+
+    reason = "name_taken"
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id)
+        self.id = id
+
+    def __str__(self) -> str:
+        return f"{self.id!r} already names another identity: rename one of the two"
 
 
 class NoWorkersError(PalmcoreError, TimeoutError):

@@ -1,35 +1,26 @@
 """The gallery's public face."""
 
-import math
 import os
 from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any
 
-from palmcore.checks import check_collection, rate, real_number, whole_number
+from palmcore.checks import check_collection, flag, rate, whole_number
 from palmcore.defaults import FALSE_PAIR_RATE, FMR, FPIR
 from palmcore.errors import InputError, InputTypeError
-from palmcore.gallery.admission import refuse_duplicate, strays
-from palmcore.gallery.bulk import checked_name, encode_pairs, spool_beside
-from palmcore.gallery.checked_load import load_checked
-from palmcore.gallery.cluster import check_client
-from palmcore.gallery.database import CREATE, WRITE, Database
-from palmcore.gallery.duplicates import VIEWS, Block, Rule, find_duplicates, require_all_compared
-from palmcore.gallery.errors import DifferentPalmError, UnknownIdentityError
-from palmcore.gallery.index import Index
+from palmcore.gallery import bulk, merging
+from palmcore.gallery.batches import check_batch_options, encode_pairs
+from palmcore.gallery.duplicates import find_duplicates
+from palmcore.gallery.enrolment import Enrolment
+from palmcore.gallery.errors import NameTakenError
 from palmcore.gallery.probes import Probe, usual_geometry, with_mirrors
+from palmcore.gallery.records import Record, checked_name, data_text
 from palmcore.gallery.results import BulkLoad, Duplicate, Identification
-from palmcore.gallery.search import Search, verify
-from palmcore.gallery.tables import Tables, entries
-from palmcore.gallery.thresholds import Bar
-from palmcore.matching import (
-    Calibration,
-    Decision,
-    Template,
-    TemplateSource,
-)
-from palmcore.matching.calibration import chosen_calibration
+from palmcore.gallery.search import identify, verify
+from palmcore.gallery.storage import copying
+from palmcore.gallery.storage.files import checked_path
+from palmcore.gallery.upkeep import Upkeep
+from palmcore.matching import Decision, Template, TemplateSource
 from palmcore.progress import Progress, no_progress
 from palmcore.roi import Cropper
 
@@ -37,148 +28,135 @@ if TYPE_CHECKING:
     from distributed import Client
 
 
-class Gallery:
+class Gallery(Upkeep):
     """Named palms in one file, or in memory when there is no `path`.
 
     A name stands for one palm and holds one template or more. Threads may share a gallery, and
     processes its file: every call sees each change that was complete when it began.
 
-    calibration: stored in the gallery, and used from then on by everyone who opens it.
-    create: whether a missing file becomes a new gallery, or is an error.
-    timeout: seconds to wait for another program's lock.
+    Wherever a palm is asked for, give an image, a `Roi`, a `Template` or a template's bytes.
+    `cropped` says that images are already palm crops, and `finder` is as in `extract_roi`.
+
+    Args:
+        path: The file.
+        key: The passphrase of an encrypted gallery, or of a new one that is to be encrypted.
+        calibration: Is stored in the gallery, and used from then on by everyone who opens it.
+        create: Whether a missing file becomes a new gallery, or is an error.
+        read_only: Refuse every change, and never write to the file or its folder.
+        timeout: Seconds to wait for another program's lock.
+
+    Raises:
+        WrongKeyError: The key is wrong or missing, or the gallery is not encrypted.
+        FormatError: The file is damaged, or is not a gallery.
+        NewerReleaseError: It needs a later release of palmcore.
     """
-
-    def __init__(
-        self,
-        path: str | os.PathLike[str] | None = None,
-        *,
-        calibration: Calibration | None = None,
-        create: bool = True,
-        timeout: float = 60,
-    ) -> None:
-        if not (path is None or isinstance(path, (str, os.PathLike))):
-            raise InputTypeError(f"a gallery is opened by its path, not by {type(path).__name__}")
-        given = None if calibration is None else chosen_calibration(calibration).to_bytes()
-        timeout = real_number(timeout, "timeout", least=0)
-        self._database = Database(None if path is None else Path(path), create, timeout)
-        self._tables = Tables(self._database)
-        self._index = Index(self._tables)
-        try:
-            self._open(create or path is None, given)
-        except BaseException:
-            self.close()
-            raise
-
-    def _open(self, create: bool, calibration: bytes | None) -> None:
-        with self._database.transaction():
-            blank = self._tables.is_blank()
-        if blank and create:
-            with self._database.transaction(CREATE):
-                if self._tables.is_blank():
-                    self._tables.create()
-        with self._database.transaction():
-            self._tables.check_format()
-            if self._index.is_small():
-                self._tables.check_contents()
-            self._tables.calibration()
-            stored = self._tables.state().calibration
-        if calibration is not None and calibration != stored:
-            with self._database.transaction(WRITE):
-                self._tables.set_calibration(calibration)
-
-    def close(self) -> None:
-        """Let go of the file and the memory. Changes need no closing to be safe."""
-        with self._database.lock:
-            self._database.close()
-            self._index = Index(self._tables)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def __repr__(self) -> str:
-        return f"Gallery({self._database.name!r})" if self._database.path else "Gallery()"
-
-    def __reduce__(self) -> str:
-        raise InputTypeError("a Gallery cannot be pickled: pass its path, and open it there")
 
     def __len__(self) -> int:
         """The number of identities."""
-        with self._database.transaction():
-            return self._tables.state().identities
+        with self._store.reading() as tables:
+            return tables.state.identities
 
     def __contains__(self, id: object) -> bool:
         try:
             name = checked_name(id)
         except (InputError, InputTypeError):
             return False
-        with self._database.transaction():
-            return bool(self._tables.slots_of(name))
+        with self._store.reading() as tables:
+            return bool(tables.spellings(name))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.identities())
 
     @property
     def template_count(self) -> int:
-        with self._database.transaction():
-            return self._tables.state().size
-
-    @property
-    def calibration(self) -> Calibration:
-        """The stored calibration, or else the default."""
-        with self._database.transaction():
-            return self._tables.calibration()
+        with self._store.reading() as tables:
+            return tables.state.size
 
     def identities(self) -> dict[str, int]:
         """Return each name with its number of templates, in order of name."""
-        with self._database.transaction():
-            return self._tables.name_counts()
+        with self._store.reading() as tables:
+            return tables.name_counts()
 
     def templates(self, id: str) -> list[Template]:
-        """Return an identity's templates."""
+        """Return an identity's templates, oldest first. Raises `UnknownIdentityError`."""
+        with self._store.reading() as tables:
+            return tables.templates(tables.known(checked_name(id))[1])
+
+    def record(self, id: str) -> Record:
+        """Return an identity's data, and the time, side, quality and source of each template."""
+        with self._store.reading() as tables:
+            return tables.record(checked_name(id))
+
+    def set_data(self, id: str, data: dict[str, Any]) -> None:
+        """Replace an identity's data, a dictionary that JSON can hold. The old data is erased."""
+        name, text = checked_name(id), data_text(data)
+        with self._store.writing() as tables:
+            tables.set_data(tables.known(name)[0], text)
+
+    def rename(self, old: str, new: str) -> None:
+        """Give an identity another name. Raises `NameTakenError` if that is another identity's."""
+        old, new = checked_name(old), checked_name(new)
+        with self._store.writing() as tables:
+            old, _ = tables.known(old)
+            if tables.spellings(new).keys() - {old}:
+                raise NameTakenError(new)
+            tables.rename(old, new)
+
+    def remove(self, id: str, template: int | None = None) -> int:
+        """Erase an identity from the file, or one of its templates.
+
+        Args:
+            id: The name.
+            template: The `number` that `record` gives the one template to erase. The name and its
+                data go with its last template.
+
+        Returns:
+            The number of templates erased.
+        """
         name = checked_name(id)
-        with self._database.transaction():
-            return self._tables.templates(self._known_slots(name))
+        number = None if template is None else whole_number(template, "template")
+        with self._store.writing() as tables:
+            name, slots = tables.known(name)
+            if number is not None:
+                slots = [tables.slot_numbered(name, number)]
+            tables.remove(name, slots)
+        return len(slots)
 
     def enroll(
         self,
         id: str,
         *palms: TemplateSource,
+        data: dict[str, Any] | None = None,
         cropped: bool = False,
         finder: str = "auto",
         replace: bool = False,
         allow_duplicate: bool = False,
     ) -> int:
-        """Add images or templates of one palm, all or none. Return how many templates were new.
+        """Add images or templates of one palm, all or none.
 
-        Raises `DuplicatePalmError` if the palm stands under another name, unless
-        `allow_duplicate`. Raises `DifferentPalmError` if an image matches neither the name's
-        templates nor the other images. `replace` drops the name's templates first.
+        Args:
+            id: The name.
+            *palms: The images or templates, or one list of them.
+            data: Replaces the name's data, a dictionary that JSON can hold.
+            replace: Drop the name's old templates. Its data stays.
+            allow_duplicate: Do not look for the palm under other names.
+
+        Returns:
+            How many templates were new.
+
+        Raises:
+            CaptureError: A picture is not good enough.
+            DuplicatePalmError: The palm, or its mirror image, stands under another name.
+            DifferentPalmError: An image matches neither the name's templates nor the other images.
+            IncomparableError: A template's crop geometry prevents one of those two checks.
         """
-        name, crop = checked_name(id), Cropper(cropped, finder)
+        name, text = checked_name(id), None if data is None else data_text(data)
+        enrolment = self._enrolment(replace, allow_duplicate)
         if len(palms) == 1 and isinstance(palms[0], (list, tuple)):
             palms = tuple(palms[0])
         if not palms:
             raise InputError(f"give at least one image or template to enrol as {name!r}")
-        return self._enroll(name, self._prepared(palms, crop), replace, allow_duplicate)
-
-    def _enroll(self, name: str, probes: list[Probe], replace: bool, allow_duplicate: bool) -> int:
-        with self._database.transaction(WRITE):
-            kept = [] if replace else self._tables.templates(self._tables.slots_of(name))
-            geometry = usual_geometry({each.geometry for each in kept} or self._tables.geometries())
-            given = [probe.template(geometry) for probe in probes]
-            new = {t: probe for t, probe in zip(given, probes, strict=True) if t not in kept}
-            if new and not allow_duplicate:
-                refuse_duplicate(self._tables, self._index, name, list(new.values()))
-            if positions := strays(probes, given, kept, self._tables.calibration()):
-                raise DifferentPalmError(name, positions, bool(kept))
-            if replace:
-                self._tables.remove(name)
-            if new:
-                self._tables.append(entries([name] * len(new), list(new)))
-        return len(new)
+        return enrolment.enroll(name, self._probes(palms, cropped, finder), text)
 
     def enroll_each(
         self,
@@ -191,16 +169,17 @@ class Gallery:
         client: "Client | None" = None,
         progress: Progress = no_progress,
     ) -> BulkLoad:
-        """Enrol pairs of a name and an image or template with all the checks of `enroll`.
+        """Enrol pairs of a name and a palm with all the checks of `enroll`, a commit for each name.
 
-        Each name is one commit. An image that `enroll` would refuse is left out and listed in
-        the result, and the rest go in.
+        With a Dask `client`, its workers encode the images.
+
+        Returns:
+            The number of new templates, and each pair that `enroll` refused. The rest went in.
         """
         check_collection(pairs, "pairs")
-        check_client(client)
-        enroll = partial(self._enroll, replace=replace, allow_duplicate=allow_duplicate)
+        check_batch_options(client, progress)
         crop = self._usual_cropper(cropped, finder)
-        return load_checked(enroll, self.calibration, pairs, crop, client, progress)
+        return self._enrolment(replace, allow_duplicate).enroll_each(pairs, crop, client, progress)
 
     def enroll_many(
         self,
@@ -208,33 +187,23 @@ class Gallery:
         *,
         cropped: bool = False,
         finder: str = "auto",
+        check_names: bool = True,
         client: "Client | None" = None,
         progress: Progress = no_progress,
     ) -> BulkLoad:
-        """Load pairs of a name and a template or image in one commit, comparing nothing.
+        """Load pairs of a name and a palm in one commit, with no search: run `duplicates` after.
 
-        Unlike `enroll`, this does not notice a palm under two names or two palms under one: run
-        `duplicates` afterwards. Images that give no template are left out and listed in the
-        result. With a Dask `client`, its workers encode the images.
+        Args:
+            check_names: Leave out each image that does not match the others of its name.
+            client: A Dask client, whose workers encode the images.
+
+        Returns:
+            The number of templates stored, and each pair that was left out.
         """
         check_collection(pairs, "pairs")
-        check_client(client)
-        with spool_beside(self._database.path) as spool:
-            spool.fill(encode_pairs(pairs, self._usual_cropper(cropped, finder), client, progress))
-            with self._database.transaction(WRITE):
-                done = 0
-                for batch in spool:
-                    self._tables.append(batch)
-                    done += len(batch)
-                    progress("Storing", done, spool.size)
-            return BulkLoad(spool.size, tuple(spool.refused))
-
-    def remove(self, id: str) -> int:
-        """Erase an identity from the file. Return its number of templates."""
-        name = checked_name(id)
-        with self._database.transaction(WRITE):
-            self._known_slots(name)
-            return self._tables.remove(name)
+        check_batch_options(client, progress)
+        rows = encode_pairs(pairs, self._usual_cropper(cropped, finder), client, progress)
+        return bulk.load(self._store, rows, flag(check_names, "check_names"), progress)
 
     def verify(
         self,
@@ -246,13 +215,21 @@ class Gallery:
         finder: str = "auto",
         mirror: bool = False,
     ) -> Decision:
-        """Decide whether the probe is `id`. A stranger passes with a chance of at most `fmr`."""
-        name, fmr, crop = checked_name(id), rate(fmr, "fmr"), Cropper(cropped, finder)
-        probes = [Probe(probe, crop)]
-        probes[0].prepare({template.geometry for template in self.templates(name)})
-        with self._database.transaction():
-            self._known_slots(name)
-            return verify(self._tables, name, with_mirrors(probes) if mirror else probes, fmr)
+        """Decide whether the probe is `id`.
+
+        Args:
+            fmr: The most that the chance may be that a stranger passes.
+            mirror: Also try the probe's mirror image, as a selfie camera takes.
+
+        Raises:
+            UnknownIdentityError: Nobody has that name.
+            IncomparableError: The probe is a template that matched none of the name's, and could
+                not be compared with some of them.
+        """
+        name, fmr = checked_name(id), rate(fmr, "fmr")
+        probes = self._probes([probe], cropped, finder, mirror, name)
+        with self._store.reading() as tables:
+            return verify(tables, name, probes, fmr)
 
     def identify(
         self,
@@ -265,60 +242,90 @@ class Gallery:
         mirror: bool = False,
         exhaustive: bool = False,
     ) -> Identification:
-        """Name the probe, or nobody. A stranger is named with a chance of at most `fpir`.
+        """Name the probe, or nobody.
 
-        `top` is the number of candidates to list. `exhaustive` scores every template even in a
-        large gallery, where a shortlist otherwise chooses which.
+        Args:
+            top: The number of candidates to list.
+            fpir: The most that the chance may be that a stranger is named. Unless it is raised,
+                a match also needs the score that `verify` asks for by default.
+            mirror: Also try the probe's mirror image, as a selfie camera takes.
+            exhaustive: Score every template even in a large gallery, with no shortlist.
+
+        Raises:
+            IncomparableError: The probe is a template that matched nobody, and could not be
+                compared with everybody.
         """
         top, fpir = whole_number(top, "top"), rate(fpir, "fpir")
-        probes = self._prepared([probe], Cropper(cropped, finder))
-        with self._database.transaction():
-            probes = with_mirrors(probes) if mirror else probes
-            return Search(self._tables, self._index, probes, top).run(fpir, exhaustive)
+        probes = self._probes([probe], cropped, finder, mirror)
+        with self._store.reading() as tables:
+            return identify(tables, self._index, probes, top, fpir, flag(exhaustive, "exhaustive"))
 
     def duplicates(
         self,
         *,
         error_rate: float = FALSE_PAIR_RATE,
         exhaustive: bool = False,
+        report: "str | os.PathLike[str] | None" = None,
         client: "Client | None" = None,
         progress: Progress = no_progress,
     ) -> list[Duplicate]:
-        """Return the pairs of identities that show the same palm, best score first.
+        """Return the pairs of identities that show one palm, mirrored or not, best score first.
 
-        `error_rate` bounds the chance that the whole list holds any false pair. Other calls
-        carry on meanwhile; identities enrolled after the start are not searched. With a Dask
-        `client`, its workers share the blocks.
+        Other calls carry on meanwhile. Identities enrolled after the start are not searched.
+
+        Args:
+            error_rate: The most that the chance may be that the whole list holds any false pair.
+            exhaustive: Score every pair even in a large gallery, with no shortlist.
+            report: An HTML file to write, with each pair's photos, crops and records.
+            client: A Dask client, whose workers share the blocks.
+
+        Raises:
+            IncomparableError: No pair was found, and some templates could not be compared.
         """
-        check_client(client)
-        with self._database.transaction():
-            counts, geometries = self._tables.name_counts(), self._tables.geometries()
-            comparisons = VIEWS * math.comb(sum(counts.values()), 2)
-            bar = Bar(rate(error_rate, "error_rate"), FALSE_PAIR_RATE, comparisons)
-            rule = Rule(self._tables.calibration(), bar, exhaustive or self._index.is_small())
-        found = find_duplicates(counts, self._read_block, rule, client, progress)
-        if not found and len(counts) > 1:
-            require_all_compared(geometries)
+        check_batch_options(client, progress)
+        page = None if report is None else self._page_path(report)
+        rule = rate(error_rate, "error_rate"), flag(exhaustive, "exhaustive")
+        found = find_duplicates(self._store, *rule, client, progress)
+        if page:
+            from palmcore.gallery.review import write_review  # Jinja is slow to import.
+
+            records = (list(merging.records_in(self._store, pair[:2])) for pair in found)
+            pairs = ((both[0], both[1]) for both in records if len(both) == 2)
+            write_review(pairs, self.calibration, Path(self._store.database.name).name, page)
         return found
 
-    def _geometries(self) -> set[str]:
-        with self._database.transaction():
-            return self._tables.geometries()
+    def _page_path(self, report: object) -> Path:
+        page = checked_path(report, "the report")
+        copying.refuse_same(self._store.database.path, page)
+        if page.suffix.lower() not in (".html", ".htm") or not page.parent.is_dir():
+            raise InputError(f"the report must be an .html file in a folder that exists: {page}")
+        return page
+
+    def _enrolment(self, replace: bool, allow_duplicate: bool) -> Enrolment:
+        options = flag(replace, "replace"), flag(allow_duplicate, "allow_duplicate")
+        return Enrolment(self._store, self._index, *options)
 
     def _usual_cropper(self, cropped: bool, finder: str) -> Cropper:
-        return Cropper(cropped, finder).suited_to(usual_geometry(self._geometries()))
+        with self._store.reading() as tables:
+            geometry = usual_geometry(tables.geometries())
+        return Cropper(flag(cropped, "cropped"), finder).suited_to(geometry)
 
-    def _prepared(self, sources: Iterable[TemplateSource], crop: Cropper) -> list[Probe]:
-        geometries, probes = self._geometries(), [Probe(source, crop) for source in sources]
-        for probe in probes:
-            probe.prepare(geometries)
-        return probes
-
-    def _read_block(self, names: list[str]) -> Block:
-        with self._database.transaction():
-            return Block(*self._tables.owned_by(names))
-
-    def _known_slots(self, name: str) -> list[int]:
-        if not (slots := self._tables.slots_of(name)):
-            raise UnknownIdentityError(name)
-        return slots
+    def _probes(
+        self,
+        sources: Iterable[TemplateSource],
+        cropped: bool,
+        finder: str,
+        mirror: bool = False,
+        name: str | None = None,
+    ) -> list[Probe]:
+        """Crop pictures, with no lock held, in the geometries of the gallery or of one name."""
+        probes = [Probe(source, Cropper(flag(cropped, "cropped"), finder)) for source in sources]
+        if pictures := [probe for probe in probes if probe.is_picture]:
+            if name:
+                geometries = {template.geometry for template in self.templates(name)}
+            else:
+                with self._store.reading() as tables:
+                    geometries = tables.geometries()
+            for probe in pictures:
+                probe.prepare(geometries)
+        return with_mirrors(probes) if flag(mirror, "mirror") else probes

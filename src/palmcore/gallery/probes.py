@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palmcore.errors import CaptureError, IncomparableError, PalmcoreError
+from palmcore.gallery.records import source_of
 from palmcore.images import ImageSource, rereadable
 from palmcore.matching import Calibration, Template, TemplateSource, as_template
 from palmcore.matching.encoding import ready_template
@@ -30,12 +31,17 @@ class Probe:
         """`made` is the template that `crop` has already made of the source."""
         self._crop = crop
         self._mirrored = False
+        self.path = source_of(source)
         self._crops: dict[Cropper, Template | CaptureError] = {crop: made} if made else {}
         self._source: Template | ImageSource
         if crop.cropped or isinstance(source, Roi) or ready_template(source):
             self._source = made or as_template(source, crop)
         else:
             self._source = rereadable(cast("ImageSource", source))
+
+    @property
+    def is_picture(self) -> bool:
+        return not isinstance(self._source, Template)
 
     def mirrored(self) -> Self:
         flipped = copy(self)  # It shares the crops.

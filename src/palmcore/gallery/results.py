@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from palmcore.errors import PalmcoreError
+from palmcore.gallery.errors import DuplicatePalmError, NameTakenError
 
 
 class Candidate(NamedTuple):
@@ -38,7 +39,7 @@ class Duplicate(NamedTuple):
 
 
 class Refusal(NamedTuple):
-    """An image of a bulk load that gave no template, and its position in the input."""
+    """An image of a bulk load or a name of a merge that was left out, and its position."""
 
     position: int
     id: str
@@ -50,3 +51,21 @@ class BulkLoad(NamedTuple):
 
     enrolled: int
     refused: tuple[Refusal, ...]
+
+
+class Merge(NamedTuple):
+    """What became of each name that came from another gallery or an export."""
+
+    added: tuple[str, ...]
+    joined: tuple[str, ...]  # Both had the name, for one palm.
+    refused: tuple[Refusal, ...]  # A name that clashes and is a duplicate too is listed twice.
+
+    @property
+    def clashes(self) -> list[str]:
+        """The names that stand for different palms in the two."""
+        return [each.id for each in self.refused if isinstance(each.error, NameTakenError)]
+
+    @property
+    def duplicates(self) -> list[DuplicatePalmError]:
+        """The palms in both under different names: `id` there, and `other` here."""
+        return [each.error for each in self.refused if isinstance(each.error, DuplicatePalmError)]

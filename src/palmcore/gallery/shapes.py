@@ -1,10 +1,12 @@
 """The JSON of results and refusals, which the commands print and a service can send."""
 
 from dataclasses import fields, is_dataclass
+from datetime import datetime
 from typing import Any
 
 from palmcore.errors import PalmcoreError
 from palmcore.gallery.errors import DuplicatePalmError
+from palmcore.gallery.records import Record, TemplateRecord
 from palmcore.gallery.results import Refusal
 
 
@@ -22,15 +24,24 @@ def as_json(outcome: object, **more: Any) -> dict[str, Any]:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, PalmcoreError):
-        twin = isinstance(value, DuplicatePalmError)
-        details = {name: getattr(value, name) for name in ("other", "score") if twin}
+        details = _named(value, "other", "score") if isinstance(value, DuplicatePalmError) else {}
         return {"reason": value.reason, "message": str(value), **details}
     if isinstance(value, Refusal):
         return as_json(value.error, position=value.position, id=value.id)
+    if isinstance(value, Record):
+        return _named(value, "id", "data", "side", "templates")
+    if isinstance(value, TemplateRecord):
+        return _named(value, "number", "time", "side", "quality", "source")
+    if isinstance(value, datetime):
+        return value.isoformat()
     if is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+        return _named(value, *(field.name for field in fields(value)))
     if hasattr(value, "_asdict"):
         return _plain(value._asdict())
     if isinstance(value, dict):
         return {name: _plain(each) for name, each in value.items()}
     return [*map(_plain, value)] if isinstance(value, (list, tuple)) else value
+
+
+def _named(value: object, *names: str) -> dict[str, Any]:
+    return {name: _plain(getattr(value, name)) for name in names}

@@ -1,0 +1,1 @@
+"""A gallery's file: its connections, transactions, formats and copies. It decides no matches."""
