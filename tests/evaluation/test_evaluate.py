@@ -17,6 +17,7 @@ from sklearn.preprocessing import FunctionTransformer
 import palmcore as pc
 from palmcore import evaluation as ev
 from palmcore.datasets import load_dataset, synthetic_crop, synthetic_scan
+from palmcore.roi import Cropper
 
 RECIPE = "dwt-kpca-wed"
 AWKWARD = ['=1+"2"', "<img src=x onerror=a>", "a,b'$x^$", "手\x1b[2J"]
@@ -67,6 +68,23 @@ def test_each_method_gets_its_own_crop_unless_one_is_chosen(cli, scans):
         results = cli("evaluate", scans, *methods, *options).json["results"]
         assert [result["geometry"] for result in results] == expected
         assert min(result["rank1"] for result in results) >= 0.8
+    assert "different crops: palm and scanner" in cli("evaluate", scans, *methods[:-1]).stdout
+
+
+def test_the_finder_reaches_every_crop(cli, scans, monkeypatch):
+    asked, crop = set(), Cropper.__call__
+    monkeypatch.setattr(Cropper, "__call__", lambda c, image: asked.add(c.finder) or crop(c, image))
+    assert (
+        cli("evaluate", scans, "--method", f"matcher,{RECIPE}", "--finder", "outline").status == 0
+    )
+    assert asked == {"outline"}
+
+
+def test_a_manifests_label_column_is_chosen(cli, palms, tmp_path):
+    rows = (f"{label},7b,{path}\n" for label, path in zip(palms.labels, palms.paths, strict=True))
+    (manifest := tmp_path / "pupils.csv").write_text("id,class,photo\n" + "".join(rows))
+    assert cli("evaluate", manifest).status == 2
+    assert cli("evaluate", manifest, "--label-column", "id", "--json").json["dataset"]["palms"] == 8
 
 
 @pytest.mark.parametrize("method", ["matcher", RECIPE])
@@ -106,7 +124,8 @@ def test_a_classifier_is_never_fitted_to_its_probes(crops, make):
     protocol = make(dataset)
     result = ev.evaluate(dataset, {"mine": make_pipeline(flat, Recorder(1))}, protocol)["mine"]
     assert sum(probed) == len(protocol.splits[0].probes)
-    assert result.metrics["eer"].over == "best of an identity"
+    assert result.metrics["identity_eer"].over == "best of an identity"
+    assert "eer" not in result.metrics
 
 
 def test_a_palms_only_image_is_enrolled_for_a_recipe(crops):
@@ -176,7 +195,7 @@ def test_exports_hold_the_same_figures_and_scores(crops, tmp_path):
         assert float(figures[result.method, "eer"]) == result["eer"]
         own = [row for row in rows if row["method"] == result.method]
         sides = ([float(r["score"] or "nan") for r in own if r["genuine"] == g] for g in "10")
-        assert ev.ErrorRates(*sides).eer == result["eer"]
+        assert ev.ErrorRates(*sides).eer == result["identity_eer" if result.normalized else "eer"]
         matrix = result.scores[0].matrix
         assert np.array(saved["scores"], float)[0, 1:] == pytest.approx(matrix[0, 1:], nan_ok=True)
         with np.load(tmp_path / "scores.npz") as archive:
@@ -205,10 +224,9 @@ def test_the_report_stands_alone_and_names_stay_text(cli, crops, tmp_path):
     assert "\x1b[2J" not in outcome.stdout + outcome.stderr
     page = Page(file)
     kinds = [source.partition(";")[0] for source in page.sources]
-    assert kinds[:4] == ["data:image/svg+xml"] * 4
-    assert kinds[4:] == ["data:image/png"] * page.text.count("Probe ") * 2
-    assert len(kinds) > 28
-    for expected in AWKWARD[1], "Over acquired images only", "1.png is empty", "Rank-1":
+    assert kinds.count("data:image/svg+xml") == 5
+    assert kinds.count("data:image/png") == page.text.count("Probe ") * 2 == len(kinds) - 5 > 24
+    for expected in AWKWARD[1], "acquired images only", "1.png is empty", "Rank-1":
         assert expected in page.text
 
 

@@ -7,9 +7,9 @@ from scipy.spatial.distance import cdist
 
 import palmcore as pc
 from palmcore import evaluation as ev
-from palmcore.evaluation import scoring
-from palmcore.evaluation.metrics import percent
-from palmcore.evaluation.resampling import Resamples, equal_error_rates, non_match_rates
+from palmcore.evaluation import split_scoring
+from palmcore.evaluation.resampling import Resamples, equal_error_rates, rejection_rates
+from palmcore.evaluation.standard_metrics import percent
 
 LABELS = np.repeat(np.arange(30), 4)
 
@@ -46,9 +46,10 @@ def test_failures_are_misses_and_acquired_rates_are_those_of_the_rest():
     result = ev.evaluate_scores(matrix, LABELS, labels)
     assert result.failed_to_acquire == 13
     assert result["rank1"] == pytest.approx(0.9 * rest["rank1"])
-    assert result["fnmr_at_1e-2"] > 0.1
+    assert result["frr_at_1e-2"] > 0.1 + 0.8 * rest["frr_at_1e-2"]
+    assert result["fnmr_at_1e-2"] == rest["fnmr_at_1e-2"]
     assert "fnir_at_1e-1" in result.acquired
-    assert values(result.acquired) == pytest.approx(values(rest.metrics))
+    assert values(result.acquired) == pytest.approx(values(rest.acquired))
 
 
 @pytest.mark.parametrize(("digits", "tolerance"), [(0, 1e-12), (9, 0.002)])
@@ -60,7 +61,7 @@ def test_a_resample_equals_the_matrix_with_its_palms_repeated(digits, tolerance)
         rows = np.repeat(np.arange(120), weights[LABELS])
         rates = ev.Scores(scores.matrix[rows], LABELS[rows], LABELS).rates()
         assert equal_error_rates(*curves)[index] == pytest.approx(rates.eer, abs=tolerance)
-        missed = non_match_rates(*curves, 0.01)[index]
+        missed = rejection_rates(*curves, 0.01)[index]
         assert missed == pytest.approx(rates.fnmr_at(0.01))
 
 
@@ -82,7 +83,7 @@ def test_no_interval_is_claimed_where_no_error_was_seen():
 @pytest.mark.parametrize("metric", ["cosine", "euclidean"])
 @pytest.mark.parametrize("make", [ev.all_pairs, lambda labels: ev.random_k(labels, 2, repeats=3)])
 def test_embeddings_are_scored_as_scipy_scores_them(monkeypatch, metric, make):
-    monkeypatch.setattr(scoring, "PROBES_A_STEP", 25)
+    monkeypatch.setattr(split_scoring, "PROBES_A_STEP", 25)
     rng = np.random.default_rng(0)
     vectors = rng.normal(size=(30, 8))[LABELS] + rng.normal(0, 0.6, (120, 8))
     vectors[33] = np.nan

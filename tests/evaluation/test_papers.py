@@ -6,6 +6,7 @@ import palmcore as pc
 from palmcore.datasets import load_dataset, synthetic_scan
 from palmcore.evaluation import load_crops
 from palmcore.evaluation.papers import reproduce
+from palmcore.evaluation.papers.unaligned import unaligned_crops
 
 PALMS = 5
 
@@ -46,7 +47,9 @@ def shapes(tables):
 
 
 def test_polyu1_fills_every_cell_and_counts_a_failure_as_a_miss(cli, polyu1, tmp_path):
-    outcome = cli("reproduce", polyu1, "--figures", tmp_path / "new", "--repeats", 2, "--json")
+    outcome = cli(
+        "reproduce", polyu1, "--figures", tmp_path / "new", "--repeats", 2, "--json", "--unaligned"
+    )
     assert outcome.status == 0
     assert outcome.json["failed_to_acquire"] == 1
     assert "PolyU_00_6.bmp" in outcome.stderr
@@ -55,12 +58,19 @@ def test_polyu1_fills_every_cell_and_counts_a_failure_as_a_miss(cli, polyu1, tmp
         "ekinci-table-1": (5, 5),
         "ekinci-table-2": (10, 4),
         "li-table-1": (6, 2),
-        "li-lighting": (3, 2),
+        "ekinci-table-1-unaligned": (5, 5),
+        "ekinci-table-2-unaligned": (10, 4),
+        "li-readings": (4, 2),
+        "li-lighting": (3, 1),
     }
     best = tables["ekinci-table-1"]["rows"]["DWT+KPCA"][-1]
     assert (best["ours"], best["published"]) == pytest.approx((14 / 15, 244 / 300), abs=1e-6)
     assert "capped at the rank" in tables["ekinci-table-1"]["note"]
-    assert all(exact["ours"] > 0.999 for exact, _ in tables["li-lighting"]["rows"].values())
+    within, across, strangers = (cell["ours"] for [cell] in tables["li-lighting"]["rows"].values())
+    assert 1 > min(within, across) > 1.5 * strangers
+    [caveat] = outcome.json["caveats"]
+    assert "not the PolyU-I database" in caveat
+    assert "30 images of 5 palms" in caveat
     drawn = {path.stem for path in (tmp_path / "new").iterdir() if Image.open(path).format == "PNG"}
     assert drawn == {"ekinci-figure-4", "li-figure-2", "li-figure-5"}
 
@@ -74,9 +84,29 @@ def test_polyu2_gives_tables_3_and_4_and_figure_6(cli, polyu2, tmp_path):
     assert "19" in results["tables"]["ekinci-table-4"]["note"]
 
     outcome = cli("reproduce", polyu2, "--figures", tmp_path)
+    assert "not the PolyU-II database" in outcome.stdout
     assert "100.00% (99.65%)" in outcome.stdout
     assert "Portions of the work tested on the PolyU Palmprint Database" in outcome.stdout
     assert [path.name for path in tmp_path.iterdir()] == ["ekinci-figure-6.png"]
+
+
+def test_unaligned_crops_turn_with_the_hand(tmp_path):
+    for sample, angle in (1, 0), (2, 9):
+        scan = Image.fromarray(synthetic_scan(0, 0)).rotate(angle, Image.Resampling.BILINEAR)
+        scan.save(tmp_path / f"PolyU_00_{sample}.bmp")
+    dataset = load_dataset(tmp_path)
+
+    def best_turn(crops):
+        first, second = map(Image.fromarray, crops.images)
+
+        def likeness(angle):
+            a, b = (np.diff(np.float32(i))[24:-24, 24:-24] for i in (first.rotate(angle), second))
+            return np.fft.irfft2(np.fft.rfft2(a) * np.fft.rfft2(b).conj()).max()
+
+        return max([0, 9], key=likeness)
+
+    assert best_turn(load_crops(dataset)) == 0
+    assert best_turn(unaligned_crops(dataset, "auto", lambda *_: None)) == 9
 
 
 def test_other_folders_are_refused(cli, tmp_path):
@@ -101,7 +131,11 @@ def test_other_folders_are_refused(cli, tmp_path):
 
 def test_the_proposed_methods_meet_the_papers_on_polyu(data_dir):
     dataset = load_dataset(data_dir / "polyu1")
-    tables = reproduce(dataset, repeats=2).tables
+    results = reproduce(dataset, repeats=2)
+    assert results.caveats == ()
+    tables = results.tables
+    agreeing = [cell.ours for [cell] in tables["li-lighting"].rows.values()]
+    assert agreeing == pytest.approx([0.59, 0.37, 0.10], abs=0.05)
     cells = [
         *tables["ekinci-table-1"].rows["DWT+KPCA"],
         *tables["ekinci-table-2"].rows["DWT+KPCA+LED"],

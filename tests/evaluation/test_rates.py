@@ -8,6 +8,8 @@ from sklearn.metrics import roc_auc_score, roc_curve
 import palmcore as pc
 from palmcore.evaluation import ErrorRates
 
+pytestmark = pytest.mark.filterwarnings("ignore:the EER is far over")
+
 # Few distinct values, so that ties are the rule.
 tied = st.lists(st.integers(-6, 6), min_size=1, max_size=60).map(np.array)
 dtypes = st.sampled_from([np.float32, np.float64, np.int16, np.int64, np.float16])
@@ -67,8 +69,24 @@ def test_a_threshold_is_not_rounded_to_the_scores_type():
 
 def test_a_failure_is_a_miss_at_every_false_match_rate():
     rates = ErrorRates([5, 7, 6, np.nan], [0, 2, np.nan])
-    assert rates.fnmr_at(1) == rates.fnmr_at(0) == 0.25
+    assert rates.frr_at(1) == rates.frr_at(0) == 0.25
+    assert rates.fnmr_at(1) == rates.fnmr_at(0) == 0
     assert rates.d_prime == pytest.approx(5 / np.sqrt((2 / 3 + 1) / 2))
+
+
+@given(tied, tied, st.integers(0, 30), st.integers(0, 30), st.integers(-7, 7), st.floats(0, 1))
+def test_failures_enter_the_far_and_frr_alone(genuine, impostor, mated, unmated, score, target):
+    made = ErrorRates(genuine, impostor)
+    rates = ErrorRates(np.r_[genuine, [np.nan] * mated], np.r_[impostor, [np.nan] * unmated])
+    fmr, fnmr = np.mean(impostor >= score), np.mean(genuine < score)
+    assert (rates.fmr(score), rates.fnmr(score)) == pytest.approx((fmr, fnmr))
+    assert np.mean(impostor >= rates.threshold_at(target)) <= target
+    assert (rates.fnmr_at(target), rates.auc) == (made.fnmr_at(target), made.auc)
+    assert np.array_equal(rates.curve(), made.curve())
+    lost = mated / len(rates.genuine), unmated / len(rates.impostor)
+    assert rates.failure_rates == pytest.approx(lost)
+    assert rates.frr(score) == pytest.approx(lost[0] + fnmr * (1 - lost[0]))
+    assert rates.far(score) == pytest.approx(fmr * (1 - lost[1]))
 
 
 def test_equal_scores_are_no_better_than_chance():

@@ -7,7 +7,7 @@ from sklearn.metrics import top_k_accuracy_score
 
 import palmcore as pc
 from palmcore.evaluation import Scores
-from palmcore.evaluation import scores as scores_module
+from palmcore.evaluation import score_matrix as scores_module
 
 labels = st.lists(st.integers(0, 4), min_size=2, max_size=14)
 

@@ -1,14 +1,11 @@
 """`palmcore reproduce`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from palmcore.cli.options import (
-    PATH,
-    json_flag,
-)
+from palmcore.cli.options import PATH, finder_option, json_flag
 from palmcore.cli.output import message, print_json, print_table, progress_bars, result
 
 if TYPE_CHECKING:
@@ -22,8 +19,15 @@ if TYPE_CHECKING:
     "--repeats", default=10, type=click.IntRange(1), help="Random draws for each cell of Table 2."
 )
 @click.option("--seed", default=0, type=click.IntRange(0), help="The seed of those draws.")
+@click.option(
+    "--unaligned", is_flag=True, help="Also run Ekinci and Aykut's own condition: unrotated crops."
+)
+@click.option("--label-column", help="A manifest's column of labels, if several could be.")
+@finder_option
 @json_flag
-def reproduce_command(folder: Path, figures: Path, repeats: int, seed: int, as_json: bool) -> None:
+def reproduce_command(
+    folder: Path, figures: Path, label_column: str | None, as_json: bool, **options: Any
+) -> None:
     """Print both papers' tables beside ours, and draw their figures.
 
     DIR is the PolyU-I or PolyU-II database.
@@ -31,11 +35,11 @@ def reproduce_command(folder: Path, figures: Path, repeats: int, seed: int, as_j
     from palmcore.datasets import load_dataset
     from palmcore.evaluation.papers import reproduce, save_figures
 
-    dataset = load_dataset(folder)
+    dataset = load_dataset(folder, label_column=label_column)
     for line in (str(dataset), *dataset.notes):
         message(line)
     with progress_bars() as progress:
-        results = reproduce(dataset, repeats=repeats, seed=seed, progress=progress)
+        results = reproduce(dataset, progress=progress, **options)
     for failure in results.failures:
         message(f"not cropped, and a miss wherever it is probed: {failure.path}: {failure.message}")
 
@@ -43,7 +47,8 @@ def reproduce_command(folder: Path, figures: Path, repeats: int, seed: int, as_j
     if as_json:
         print_json(results.describe())
     else:
-        result("Each cell is ours (published).")
+        for line in (*results.caveats, "Each cell is ours (published)."):
+            result(line)
         for table in results.tables.values():
             result()
             rows = [[name, *map(_cell_text, cells)] for name, cells in table.rows.items()]

@@ -1,21 +1,22 @@
-"""Turning every image of a dataset into a crop or a template, and recording those that fail."""
+"""Turning every image of a dataset into a crop or features, and recording those that fail."""
 
-from collections.abc import Callable
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from palmcore.checks import fits_in_memory, one_of
+from palmcore.checks import fits_in_memory
 from palmcore.datasets import Dataset
-from palmcore.errors import PalmcoreError
+from palmcore.errors import InputError, PalmcoreError
+from palmcore.evaluation.arguments import instance_of, progress_callback
 from palmcore.ops.runtime import map_in_threads
 from palmcore.progress import Progress, no_progress
-from palmcore.roi import SIZE, Roi, extract_roi, roi_from_crop
-from palmcore.roi.geometry import GEOMETRIES
+from palmcore.roi import SIZE, Cropper, Roi
 
 Made = TypeVar("Made")
 
@@ -38,42 +39,106 @@ class Crops:
     failures: tuple[Failure, ...]
 
 
-def papers_geometry(dataset: Dataset) -> str:
-    """Return the crop for the papers' methods: their own on PolyU's scans."""
-    return "scanner" if dataset.layout.startswith("PolyU") else "palm"
+class Encoded(NamedTuple):
+    """What a method made of each image. An entry of `features` counts only where `acquired`."""
+
+    features: NDArray[Any]
+    acquired: NDArray[np.bool_]
+    failures: tuple[Failure, ...] = ()
+    geometry: str | None = None  # None where no hand was cropped
+
+    def require_some(self) -> "Encoded":
+        if self.failures and not self.acquired.any():
+            [(reason, _)] = Counter(failure.reason for failure in self.failures).most_common(1)
+            example = next(failure for failure in self.failures if failure.reason == reason)
+            raise InputError(
+                f"every image failed to acquire, such as {example.path}: {example.message}"
+            )
+        return self
 
 
-def cropper(dataset: Dataset, geometry: str) -> Callable[[Path], Roi]:
-    one_of(geometry, "geometry", GEOMETRIES)
-    return roi_from_crop if dataset.cropped else partial(extract_roi, geometry=geometry)
+class Images:
+    """A dataset's images as the methods of one run get them. Each crop is cut only once.
+
+    `geometry` overrides what a method asks for, and `usual` serves those that ask for nothing.
+    """
+
+    def __init__(
+        self, dataset: Dataset, finder: str, geometry: str | None, usual: str, progress: Progress
+    ) -> None:
+        self.dataset, self.progress = dataset, progress_callback(progress)
+        self.seconds_saved = 0.0
+        self._finder, self._geometry, self._usual = finder, geometry, usual
+        self._crops: dict[Cropper, tuple[Crops, float]] = {}
+        self.cropper()  # Refuses a wrong option before any work.
+
+    def cropper(self, preferred: str | None = None) -> Cropper:
+        geometry = (preferred or self._usual) if self._geometry is None else self._geometry
+        return Cropper(self.dataset.cropped, self._finder, geometry)
+
+    def crops(self, cropper: Cropper) -> Crops:
+        if cropper in self._crops:
+            self.seconds_saved += self._crops[cropper][1]
+        else:
+            start, rois = time.perf_counter(), map_in_threads(cropper, self.dataset.paths)
+            crops = stack_crops(self.dataset, rois, self.progress)
+            self._crops[cropper] = crops, time.perf_counter() - start
+        return self._crops[cropper][0]
+
+
+def papers_geometry(*datasets: Dataset) -> str:
+    """Return the crop for published methods: their own on PolyU's scans."""
+    return "scanner" if all(each.layout.startswith("PolyU") for each in datasets) else "palm"
 
 
 def load_crops(
-    dataset: Dataset, geometry: str | None = None, *, progress: Progress = no_progress
+    dataset: Dataset,
+    geometry: str | None = None,
+    *,
+    finder: str = "auto",
+    progress: Progress = no_progress,
 ) -> Crops:
-    """Crop every image. `geometry` is "scanner" by default on PolyU layouts, and else "palm"."""
-    crop = cropper(dataset, geometry or papers_geometry(dataset))
+    """Crop every image of a dataset.
+
+    Args:
+        dataset: What `load_dataset` returns.
+        geometry: "palm" or "scanner". By default "scanner" on PolyU layouts, and else "palm".
+        finder: How hands are found, as in `extract_roi`.
+        progress: Called with a stage's name, the items done and the items in all.
+
+    Returns:
+        The 128x128 crops, with the images that failed.
+
+    Raises:
+        InputError: An argument is wrong.
+    """
+    usual = papers_geometry(instance_of(dataset, "dataset", Dataset))
+    images = Images(dataset, finder, geometry, usual, progress)
+    return images.crops(images.cropper())
+
+
+def stack_crops(dataset: Dataset, rois: Iterable[Roi | PalmcoreError], progress: Progress) -> Crops:
     fits_in_memory(len(dataset) * SIZE * SIZE, "holding the crops")
     images = np.zeros((len(dataset), SIZE, SIZE), np.uint8)
-    acquired = np.zeros(len(dataset), np.bool_)
-
-    def store(index: int) -> None:
-        images[index] = crop(dataset.paths[index]).image
-        acquired[index] = True
-
+    acquired, failures = np.zeros(len(dataset), np.bool_), list[Failure]()
     stage = "Reading crops" if dataset.cropped else "Cropping"
-    return Crops(images, acquired, acquire(dataset, store, stage, progress)[1])
+    for index, roi in successes(dataset, rois, failures, stage, progress):
+        images[index], acquired[index] = roi.image, True
+    return Crops(images, acquired, tuple(failures))
 
 
-def acquire(
-    dataset: Dataset, make: Callable[[int], Made], stage: str, progress: Progress
-) -> tuple[dict[int, Made], tuple[Failure, ...]]:
-    """Call `make` with each image's index, in threads."""
-    made, failures = {}, []
-    for index, outcome in enumerate(map_in_threads(make, range(len(dataset)))):
+def successes(
+    dataset: Dataset,
+    outcomes: Iterable[Made | PalmcoreError],
+    failures: list[Failure],
+    stage: str,
+    progress: Progress,
+) -> Iterator[tuple[int, Made]]:
+    """Yield each image's index and outcome, or add its refusal to `failures`."""
+    for index, (path, outcome) in enumerate(zip(dataset.paths, outcomes, strict=True)):
         if isinstance(outcome, PalmcoreError):
-            failures.append(Failure(index, dataset.paths[index], outcome.reason, str(outcome)))
+            message = str(outcome).removeprefix(f"{path}: ")
+            failures.append(Failure(index, path, outcome.reason, message))
         else:
-            made[index] = outcome
+            yield index, outcome
         progress(stage, index + 1, len(dataset))
-    return made, tuple(failures)

@@ -5,19 +5,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from palmcore.checks import any_array
 from palmcore.errors import InputError
 
 Indices = NDArray[np.intp]
 
 
 def label_array(labels: ArrayLike, name: str, count: int | None = None) -> NDArray[Any]:
-    array = np.asarray(labels)
+    if (array := any_array(labels, name)).dtype == object:
+        array = any_array(array.tolist(), name)
     if array.ndim != 1 or not array.size or count not in (None, len(array)):
-        wanted = "one value an image" if count is None else f"{count:,} values"
+        wanted = "one value for each image" if count is None else f"{count:,} values"
         raise InputError(f"{name} must hold {wanted}, but its shape is {array.shape}")
-    if array.dtype == object:
-        array = np.array(array.tolist())
-    if array.dtype == object or (array.dtype.kind == "f" and np.isnan(array).any()):
+    if array.dtype.kind in "OVc" or (array.dtype.kind == "f" and np.isnan(array).any()):
         raise InputError(f"{name} must hold numbers or text, with none missing")
     return array
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from palmcore.evaluation.error_rates import ErrorRates, Values, threshold_passing
 from palmcore.evaluation.labels import Indices
-from palmcore.evaluation.rates import ErrorRates, Values
-from palmcore.evaluation.scores import Mask, Scores
+from palmcore.evaluation.score_matrix import Mask, Scores
 
 CONFIDENCE = 0.95
 # Resamples are read at this many genuine and impostor scores, closest together in the tails.
@@ -31,11 +31,16 @@ class Resamples:
         return _ratio(part, whole)
 
     def curves(
-        self, scores: Scores, rates: ErrorRates, fmrs: Iterable[float]
+        self, scores: Scores, rates: ErrorRates, fars: Iterable[float]
     ) -> tuple[Values, Values]:
-        """Return each resample's FMR and FNMR at rising thresholds."""
+        """Return each resample's FAR and FRR at rising thresholds."""
         exact = np.array(
-            [rates.eer_threshold, *map(rates.threshold_at, fmrs), np.inf], scores.dtype
+            [
+                rates.eer_threshold,
+                *(threshold_passing(rates.impostor, far) for far in fars),
+                np.inf,
+            ],
+            scores.dtype,
         )
         just_above = np.nextafter(_thinned(rates.impostor[::-1], IMPOSTOR_THRESHOLDS), np.inf)
         genuine = _thinned(rates.genuine, GENUINE_THRESHOLDS)
@@ -66,16 +71,16 @@ def _ratio(part: Values, whole: Values) -> Values:
         return np.asarray(part / whole)
 
 
-def equal_error_rates(fmr: Values, fnmr: Values) -> Values:
+def equal_error_rates(far: Values, frr: Values) -> Values:
     """Return the EER of each row, by the rule of `ErrorRates.eer`."""
-    rows, above = np.arange(len(fmr)), np.argmax(fmr <= fnmr, axis=1)
-    below = np.where(fmr[rows, above] == fnmr[rows, above], above, np.maximum(above - 1, 0))
-    total = fmr + fnmr
+    rows, above = np.arange(len(far)), np.argmax(far <= frr, axis=1)
+    below = np.where(far[rows, above] == frr[rows, above], above, np.maximum(above - 1, 0))
+    total = far + frr
     return np.asarray(np.minimum(total[rows, below], total[rows, above]) / 2)
 
 
-def non_match_rates(fmr: Values, fnmr: Values, target: float) -> Values:
-    return np.asarray(fnmr[np.arange(len(fmr)), np.argmax(fmr <= target, axis=1)])
+def rejection_rates(far: Values, frr: Values, target: float) -> Values:
+    return np.asarray(frr[np.arange(len(far)), np.argmax(far <= target, axis=1)])
 
 
 def interval(values: Values) -> tuple[float, float] | None:

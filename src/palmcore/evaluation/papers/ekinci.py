@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from palmcore.datasets import Dataset
 from palmcore.evaluation.acquisition import Crops
 from palmcore.evaluation.papers import published
-from palmcore.evaluation.papers.results import Cell, Reproduction, Sweep, Table
+from palmcore.evaluation.papers.reproduction import Cell, Reproduction, Sweep, Table
 from palmcore.evaluation.papers.trials import Trial
 from palmcore.evaluation.protocols import Split, by_session, first_k, random_k
 from palmcore.methods import DCT, DWT, FFT, LED, PCA, SVM, WED, KernelPCA, Pixels
@@ -45,7 +45,13 @@ class Methods:
 
 
 def on_polyu1(
-    results: Reproduction, crops: Crops, repeats: int, seed: int, progress: Progress
+    results: Reproduction,
+    crops: Crops,
+    repeats: int,
+    seed: int,
+    progress: Progress,
+    *,
+    aligned: bool = True,
 ) -> None:
     """Add Tables 1 and 2 and Figure 4."""
     dataset = results.dataset
@@ -58,10 +64,19 @@ def on_polyu1(
         published.EKINCI_1_LENGTHS,
         SVM(C=100, gamma=0.5, tol=0.1),
     )
-    unaligned = "The paper did not align its crops, and ours are aligned."
-    results.tables["ekinci-table-1"] = replace(table, note=f"{unaligned} {table.note}".strip())
-    results.tables["ekinci-table-2"] = _random_samples(methods, dataset, repeats, seed, unaligned)
-    results.figures["ekinci-figure-4"] = figure
+    note = "The paper did not align its crops, and ours are aligned."
+    if not aligned:
+        note = f"Our crops are unaligned, like the paper's; {len(crops.failures)} failed."
+    tables = {
+        "ekinci-table-1": replace(table, note=f"{note} {table.note}".strip()),
+        "ekinci-table-2": _random_samples(methods, dataset, repeats, seed, note),
+    }
+    if aligned:
+        results.tables.update(tables)
+        results.figures["ekinci-figure-4"] = figure
+    else:
+        for name, each in tables.items():
+            results.tables[f"{name}-unaligned"] = replace(each, title=f"{each.title}, unaligned")
 
 
 def on_polyu2(results: Reproduction, crops: Crops, progress: Progress) -> None:
@@ -122,7 +137,7 @@ def _random_samples(
         for name, row in paper.items()
     }
     return Table(
-        f"{PAPER}, Table 2: rank-1 at full rank, by random training samples a palm",
+        f"{PAPER}, Table 2: rank-1 at full rank, by random training samples per palm",
         list(map(str, samples)),
         rows,
         f"Ours is the mean and deviation of {repeats} draws from seed {seed}. {note}",

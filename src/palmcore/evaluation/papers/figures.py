@@ -1,17 +1,20 @@
 """Drawing a reproduction's figures."""
 
-from os import PathLike
 from pathlib import Path
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from palmcore.evaluation.papers.results import Relit, Reproduction, Sweep
+from palmcore.evaluation.arguments import instance_of
+from palmcore.evaluation.output.paths import FilePath, as_path, writing
+from palmcore.evaluation.papers.reproduction import Relit, Reproduction, Sweep
 
 
-def save_figures(results: Reproduction, folder: str | PathLike[str]) -> list[Path]:
+def save_figures(results: Reproduction, folder: FilePath) -> list[Path]:
     """Write each figure to `folder` as a PNG file, and return the paths."""
-    Path(folder).mkdir(parents=True, exist_ok=True)
+    instance_of(results, "results", Reproduction)
+    with writing(folder := as_path(folder)):
+        folder.mkdir(parents=True, exist_ok=True)
     paths = []
     for name, content in results.figures.items():
         figure = Figure(figsize=(9, 5.5), layout="constrained")
@@ -20,9 +23,12 @@ def save_figures(results: Reproduction, folder: str | PathLike[str]) -> list[Pat
         else:
             _draw_relit(figure, content)
         figure.suptitle(f"{content.title}, on {results.dataset.layout}")
-        figure.supxlabel(results.credit, fontsize="x-small", color="dimgray")
-        paths.append(Path(folder, f"{name}.png"))
-        figure.savefig(paths[-1], dpi=120)
+        figure.supxlabel(
+            "\n".join([*results.caveats, results.credit]), fontsize="x-small", color="dimgray"
+        )
+        paths.append(folder / f"{name}.png")
+        with writing(paths[-1]):
+            figure.savefig(paths[-1], dpi=120)
     return paths
 
 

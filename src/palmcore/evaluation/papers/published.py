@@ -1,5 +1,10 @@
 """The papers' tables. Rates are fractions, from the counts wherever a paper gives them."""
 
+# The images and palms of each database.
+SIZES = {"PolyU-I": (600, 100), "PolyU-II": (7752, 386)}
+# SHA-256 of the sorted SHA-256 digests of the files of the public copy of PolyU-I.
+POLYU1_DIGEST = "0b876618b27e0f5418630ec6d0c93935a0de602bcdeb593e2b91d6e159b46e0b"
+
 
 def _shares(total: int, rows: dict[str, list[float]]) -> dict[str, list[float]]:
     return {name: [round(value / total, 6) for value in row] for name, row in rows.items()}

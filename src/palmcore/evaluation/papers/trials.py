@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from palmcore.errors import InputError
-from palmcore.evaluation.acquisition import Crops
+from palmcore.evaluation.acquisition import Crops, Encoded
+from palmcore.evaluation.methods.classifier import Classifier
 from palmcore.evaluation.protocols import Split
+from palmcore.evaluation.split_scoring import SplitScorer
 
 
 class Trial:
@@ -34,16 +36,19 @@ class Trial:
                 f"{len(crops.failures)} of the {len(labels)} images failed to crop"
             )
         subspace = clone(subspace)
-        self._references = subspace.fit_transform(features[references]), labels[references]
-        self._probes = subspace.transform(features[probes]), labels[probes]
-        self._attempts = len(split.probes)
-        self.rank: int = self._references[0].shape[1]
+        learnt = subspace.fit_transform(features[references])
+        self.rank: int = learnt.shape[1]
+        self._features = np.zeros((len(labels), self.rank), learnt.dtype)
+        self._features[references] = learnt
+        self._features[probes] = subspace.transform(features[probes])
+        self._acquired, self._labels, self._split = crops.acquired, labels, split
 
     def rank1(self, classifier: Any, length: int | None = None) -> float:
         """Return the share of probes identified from the first `length` components, or all."""
-        (references, enrolled), (probes, truth) = self._references, self._probes
-        fitted = clone(classifier).fit(references[:, :length], enrolled)
-        return int(np.sum(fitted.predict(probes[:, :length]) == truth)) / self._attempts
+        encoded = Encoded(self._features[:, :length], self._acquired)
+        scorer = SplitScorer(Classifier(classifier, pairs=False), encoded, self._labels)
+        [(scores, _)] = scorer.score([self._split])
+        return float(np.mean(scores.ranks() == 1))
 
     def sweep(self, classifier: Any, lengths: Iterable[int]) -> dict[int, float]:
         """Return `rank1` at each length, those past the rank being cut to it."""

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from palmcore.checks import real_array, whole_number
+from palmcore.checks import flag, real_array, whole_number
 from palmcore.errors import InputError
+from palmcore.evaluation.error_rates import FAILED, ErrorRates, IdentificationRates, Values
 from palmcore.evaluation.labels import Indices, label_array, palm_codes
-from palmcore.evaluation.rates import FAILED, ErrorRates, Values
 
 Mask = NDArray[np.bool_]
 BLOCK = 2**18  # scores
@@ -26,10 +26,18 @@ class Block(NamedTuple):
 
 
 class Scores:
-    """Scores with a row a probe and a column a reference; higher is more alike.
+    """A matrix with a row for each probe and a column for each reference.
 
-    Without `reference_labels` the matrix compares the probes with each other, and its diagonal is
-    ignored. `distances=True` says that lower is more alike. NaN marks a failure to acquire.
+    Args:
+        matrix: Scores, where higher is more alike. NaN marks a failure to acquire.
+        probe_labels: The palm of each row.
+        reference_labels: The palm of each column. Without them the matrix compares the probes with
+            each other, and its diagonal is ignored.
+        distances: Whether lower is more alike.
+        compared: False for each pair that the protocol leaves out, and so is no failure.
+
+    Raises:
+        InputError: The shapes do not agree, or a label is missing.
     """
 
     def __init__(
@@ -39,20 +47,27 @@ class Scores:
         reference_labels: ArrayLike | None = None,
         *,
         distances: bool = False,
+        compared: ArrayLike | None = None,
     ) -> None:
         self.matrix = real_array(matrix, "the score matrix", 2)
-        self.distances = distances
+        self.distances = flag(distances, "distances")
         self.within_one_set = reference_labels is None
         rows, columns = self.matrix.shape
         if self.within_one_set and rows != columns:
             raise InputError(f"a matrix of {rows:,} by {columns:,} needs reference_labels too")
+        self._compared = None if compared is None else real_array(compared, "compared", 2) != 0
+        if self._compared is not None and self._compared.shape != (rows, columns):
+            raise InputError(f"compared must have the matrix's shape, not {self._compared.shape}")
         self.probe_labels = label_array(probe_labels, "probe_labels", rows)
         self.reference_labels = label_array(
             probe_labels if reference_labels is None else reference_labels,
             "reference_labels",
             columns,
         )
-        _, codes = palm_codes(np.concatenate([self.reference_labels, self.probe_labels]))
+        try:
+            _, codes = palm_codes(np.concatenate([self.reference_labels, self.probe_labels]))
+        except TypeError:
+            raise InputError("probe_labels and reference_labels must be of one kind") from None
         self._reference_codes, self.probe_codes = np.split(codes.astype(np.int32), [columns])
         enrolled = np.bincount(self._reference_codes, minlength=codes.max() + 1)
         self.mated: Mask = enrolled[self.probe_codes] > self.within_one_set
@@ -83,6 +98,9 @@ class Scores:
             genuine[~self.mated[rows]] = False
             if self.within_one_set:
                 genuine[np.arange(len(rows)), rows] = False
+            if self._compared is not None:
+                genuine &= self._compared[rows]
+                impostor &= self._compared[rows]
             if once and self.symmetric:
                 later = rows.astype(np.int32)[:, None] < np.arange(values.shape[1], dtype=np.int32)
                 genuine &= later
@@ -91,6 +109,10 @@ class Scores:
 
     def counts(self) -> tuple[int, int]:
         """Return the numbers of genuine and of impostor comparisons."""
+        if self._compared is not None:
+            sums = [(block.genuine.sum(), block.impostor.sum()) for block in self.blocks()]
+            genuine, impostor = np.sum(sums, 0).tolist()
+            return genuine, impostor
         enrolled = np.bincount(self._reference_codes, minlength=self.probe_codes.max() + 1)
         same = enrolled[self.probe_codes]
         genuine = int((same - self.within_one_set)[self.mated].sum())
@@ -108,6 +130,22 @@ class Scores:
                 unfilled[side] = unfilled[side][len(chosen) :]
         return ErrorRates.adopt(*sides)
 
+    def normalized(self) -> "Scores":
+        """Return each probe's scores less their mean, over their deviation (T-norm).
+
+        This uses no labels and keeps every rank. It lets one threshold serve every probe.
+        """
+        matrix = np.empty(self.matrix.shape, self.dtype)
+        for rows, values in self._rows():
+            made = values > FAILED
+            counts = np.maximum(made.sum(1, keepdims=True), 1)
+            gaps = np.where(made, values, 0).astype(np.float64)
+            gaps = made * (gaps - gaps.sum(1, keepdims=True) / counts)
+            deviations = np.sqrt(np.vecdot(gaps, gaps)[:, None] / counts)
+            matrix[rows] = np.where(made, gaps / np.where(deviations, deviations, 1), np.nan)
+        references = None if self.within_one_set else self.reference_labels
+        return Scores(matrix, self.probe_labels, references, compared=self._compared)
+
     def best_of_identity(self) -> "Scores":
         """Return each probe's best score against each enrolled palm."""
         return self if self.one_column_a_palm else self._best_of_identity
@@ -122,7 +160,7 @@ class Scores:
     def cmc(self, max_rank: int | None = None) -> Values:
         """Return the share of enrolled palms' probes found within rank 1, 2 and so on."""
         palms = int(self._reference_codes.max()) + 1
-        depth = palms if max_rank is None else whole_number(max_rank, "max_rank", 1, 10**8)
+        depth = palms if max_rank is None else whole_number(max_rank, "max_rank", 1, 10**7)
         if not self.mated.any():
             raise InputError("no probe comes from an enrolled palm")
         ranks = np.sort(self.ranks()[self.mated])
@@ -134,16 +172,16 @@ class Scores:
             raise InputError("no probe comes from a stranger: use an open-set protocol")
         ranks, best = self.best_of_identity()._standings
         mates, strangers = self.mated, ~self.mated
-        if acquired_only:
+        if flag(acquired_only, "acquired_only"):
             mates, strangers = np.isfinite(ranks), strangers & (best > FAILED)
-        return ErrorRates.adopt(np.where(ranks == 1, best, FAILED)[mates], best[strangers])
+        return IdentificationRates.adopt(np.where(ranks == 1, best, FAILED)[mates], best[strangers])
 
     def hardest(self, count: int, *, genuine: bool) -> list[tuple[int, int, float]]:
         """Return (row, column, score) of the lowest genuine or the highest impostor scores.
 
         Each palm's probes give at most one, so that a single bad image cannot fill the list.
         """
-        sign = -1 if genuine else 1
+        count, sign = whole_number(count, "count", 0), -1 if flag(genuine, "genuine") else 1
         found: list[tuple[float, int, int]] = []
         for block in self.blocks():
             among = (block.genuine if genuine else block.impostor) & (block.values > FAILED)
@@ -176,6 +214,8 @@ class Scores:
                 np.negative(values, out=values)
             if self.within_one_set:
                 values[np.arange(len(rows)), rows] = FAILED
+            if self._compared is not None:
+                values[~self._compared[rows]] = FAILED
             if np.isnan(values.max()):
                 values[np.isnan(values)] = FAILED
             yield rows, values

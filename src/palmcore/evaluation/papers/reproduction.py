@@ -22,7 +22,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """Each row has one cell a column."""
+    """Each row has one cell for each column."""
 
     title: str
     columns: list[str]
@@ -41,7 +41,7 @@ class Sweep:
 
 @dataclass(frozen=True)
 class Relit:
-    """One crop in several lights, each with its orientation map."""
+    """Captures in different light, each with its orientation map."""
 
     title: str
     panels: dict[str, tuple[NDArray[np.uint8], NDArray[np.uint8]]]
@@ -53,6 +53,9 @@ class Reproduction:
 
     dataset: Dataset
     failures: tuple[Failure, ...]
+    caveats: tuple[str, ...] = ()
+    """Why the figures may not be comparable with the published ones."""
+    identical_files: int = 0
     tables: dict[str, Table] = field(default_factory=dict)
     figures: dict[str, Sweep | Relit] = field(default_factory=dict)
     credit: str = "Portions of the work tested on the PolyU Palmprint Database"
@@ -62,6 +65,8 @@ class Reproduction:
         return {
             "dataset": self.dataset.describe(),
             "failed_to_acquire": len(self.failures),
+            "caveats": list(self.caveats),
+            "identical_files": self.identical_files,
             "tables": {name: asdict(table) for name, table in self.tables.items()},
             "figures": {
                 name: asdict(figure)

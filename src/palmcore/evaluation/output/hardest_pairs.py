@@ -8,8 +8,9 @@ import numpy as np
 from PIL import Image
 
 from palmcore.errors import PalmcoreError
-from palmcore.evaluation.acquisition import cropper
-from palmcore.evaluation.results import Evaluation, Result
+from palmcore.evaluation.method_result import Result
+from palmcore.evaluation.result_set import ResultSet
+from palmcore.roi import Cropper
 
 SHOWN = 4
 
@@ -25,7 +26,7 @@ class Shown(NamedTuple):
     sides: tuple[Side, Side]
 
 
-def hardest_pairs(evaluation: Evaluation, result: Result) -> dict[str, list[Shown]]:
+def hardest_pairs(evaluation: ResultSet, result: Result) -> dict[str, list[Shown]]:
     scores = result.scores[0]
     rows, columns = evaluation.image_indices(result)
 
@@ -51,11 +52,12 @@ def hardest_pairs(evaluation: Evaluation, result: Result) -> dict[str, list[Show
     }
 
 
-def _picture(evaluation: Evaluation, geometry: str | None, image: int) -> str | None:
+def _picture(evaluation: ResultSet, geometry: str | None, image: int) -> str | None:
     if (dataset := evaluation.dataset) is None:
         return None
     try:
-        crop = cropper(dataset, geometry or "palm")(dataset.paths[image]).image
+        cropper = Cropper(dataset.cropped, evaluation.finder, geometry or "palm")
+        crop = cropper(dataset.paths[image]).image
     except PalmcoreError:
         return None
     file = io.BytesIO()

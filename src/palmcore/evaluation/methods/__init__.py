@@ -1,0 +1,1 @@
+"""The interface of everything that `evaluate` measures, and its cases."""
