@@ -16,3 +16,5 @@ add_custom_command(
   VERBATIM)
 Python_add_library(_blas MODULE WITH_SOABI ${CMAKE_CURRENT_BINARY_DIR}/_blas.c)
 install(TARGETS _blas LIBRARY DESTINATION palmcore)
+
+include(networks.cmake)

@@ -45,17 +45,33 @@ Bytes resize_to_grey(const Bytes& pixels, int size) {
                                     [&](auto* out) { roi::resize_to_grey(image, size, out); });
 }
 
-Bytes warp_to_grey(const Bytes& pixels, Pair corner, Pair edge, int size) {
-  const roi::ImageView image = image_view(pixels);
-  const roi::Square square{point_of(corner), point_of(edge)};
-  return square_array<std::uint8_t>(
-      size, [&](auto* out) { roi::warp_to_grey(image, square, size, out); });
+roi::Window window_of(const std::array<Pair, 3>& window) {
+  return {point_of(window[0]), point_of(window[1]), point_of(window[2])};
 }
 
-Contiguous<bool> warp_mask(const Bytes& region, Pair corner, Pair edge, int size) {
+Bytes warp_to_grey(const Bytes& pixels, std::array<Pair, 3> place, int size) {
+  const roi::ImageView image = image_view(pixels);
+  const roi::Window window = window_of(place);
+  return square_array<std::uint8_t>(
+      size, [&](auto* out) { roi::warp_to_grey(image, window, size, out); });
+}
+
+void warp_to_warm(const Bytes& pixels, std::array<Pair, 3> place, bool black_outside,
+                  Contiguous<float>& colours) {
+  require(colours.ndim() == 3 && colours.shape(0) == colours.shape(1) && colours.shape(2) == 3 &&
+              colours.shape(0) >= 1 && colours.shape(0) <= kLargestSize,
+          "the colours must have the shape (size, size, 3)");
+  const roi::ImageView image = image_view(pixels);
+  const roi::Window window = window_of(place);
+  const int size = int(colours.shape(0));
+  float* out = colours.mutable_data();
+  without_gil([&] { roi::warp_to_warm(image, window, size, black_outside, out); });
+}
+
+Contiguous<bool> warp_mask(const Bytes& region, std::array<Pair, 3> place, int size) {
   const roi::ImageView image = image_view(region);
-  const roi::Square square{point_of(corner), point_of(edge)};
-  return square_array<bool>(size, [&](auto* out) { roi::warp_mask(image, square, size, out); });
+  const roi::Window window = window_of(place);
+  return square_array<bool>(size, [&](auto* out) { roi::warp_mask(image, window, size, out); });
 }
 
 py::object locate_hand(const Bytes& pixels) {
@@ -66,13 +82,16 @@ py::object locate_hand(const Bytes& pixels) {
   const roi::Image& region = hand->silhouette;
 
   return py::make_tuple(Bytes({region.height, region.width}, region.data), pair_of(region.origin),
-                        region.pitch, pair_of(hand->left), pair_of(hand->right), hand->breadth);
+                        region.pitch, pair_of(hand->left), pair_of(hand->right), hand->breadth,
+                        hand->proof, hand->fingers);
 }
 
 void bind(py::module_& module) {
   module.def("resize_to_grey", resize_to_grey, "pixels"_a.noconvert(), "size"_a);
-  module.def("warp_to_grey", warp_to_grey, "pixels"_a.noconvert(), "corner"_a, "edge"_a, "size"_a);
-  module.def("warp_mask", warp_mask, "region"_a.noconvert(), "corner"_a, "edge"_a, "size"_a);
+  module.def("warp_to_grey", warp_to_grey, "pixels"_a.noconvert(), "window"_a, "size"_a);
+  module.def("warp_to_warm", warp_to_warm, "pixels"_a.noconvert(), "window"_a, "black_outside"_a,
+             "colours"_a.noconvert());
+  module.def("warp_mask", warp_mask, "region"_a.noconvert(), "window"_a, "size"_a);
   module.def(
       "may_show_outline",
       [](const Bytes& pixels) { return roi::may_show_outline(image_view(pixels)); },

@@ -25,6 +25,7 @@ def data_dir():
     """The folder of real palm databases."""
     folder = Path(os.environ.get("PALMCORE_DATA", Path(__file__).parents[2] / "shared" / "data"))
     if not folder.is_dir():
+        assert "PALMCORE_DATA" not in os.environ, f"PALMCORE_DATA names no folder: {folder}"
         pytest.skip("no real palm images: set PALMCORE_DATA to their folder")
     return folder
 

@@ -2,6 +2,7 @@
 
 #include "roi/circles.hpp"
 #include "roi/consensus.hpp"
+#include "roi/proof.hpp"
 #include "roi/refine.hpp"
 #include "roi/resample.hpp"
 
@@ -73,14 +74,19 @@ struct Search {
 
 Search search(const ImageView& image) {
   const float cell = grid_pitch(image);
-  std::vector<Silhouette> silhouettes = find_silhouettes(shrink(image, cell));
+  const Image grid = shrink(image, cell);
+  std::vector<Silhouette> silhouettes = find_silhouettes(grid);
   const std::vector<Reading> readings = read_silhouettes(image, silhouettes);
   Search result;
   Circle palm{{}, INFINITY};
   if (!readings.empty()) {
-    auto [webs, cost, silhouette] = consensus(readings);
+    Reading reading = consensus(readings);
+    const float proof = proof_of_hand(grid, reading, readings.size());
+    auto& [webs, cost, silhouette] = reading;
     refine_webs(image, silhouette->cue, webs);
-    result.hand = Hand{std::move(silhouette->region), webs.left.end, webs.right.end, webs.breadth};
+    const float fingers = std::max({webs.left.length, webs.middle.length, webs.right.length});
+    result.hand = Hand{
+        std::move(silhouette->region), webs.left.end, webs.right.end, webs.breadth, proof, fingers};
     palm = {(webs.left.end + webs.right.end) * 0.5f, webs.breadth / 2};
   } else if (!silhouettes.empty()) {
     if (const auto circles = widest_circles(silhouettes[0].region); !circles.empty())
@@ -99,6 +105,11 @@ std::optional<Hand> locate_hand(const ImageView& picture) {
     const float reach = kCloseUp * whole.small_palm->radius;
     const float finer = std::max(2 * reach / kWorkingSide, 1.f);
     Search close = search(shrink(picture, finer, whole.small_palm->centre, reach));
+    // The close-up has less background and a longer frame, so the whole picture may prove more.
+    if (close.hand && whole.hand &&
+        length(close.hand->left - whole.hand->left) < whole.hand->breadth / 4) {
+      close.hand->proof = std::max(close.hand->proof, whole.hand->proof);
+    }
     if (close.hand) return std::move(close.hand);
   }
   return std::move(whole.hand);

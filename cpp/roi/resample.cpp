@@ -58,9 +58,21 @@ Image shrink_window(const ImageView& image, float pitch, Point low, Point high) 
   return small;
 }
 
-Points pixel_centres(Square square, int size) {
-  const Point across = square.edge * (1 / float(size)), down = turned_right(across);
-  return lattice(square.corner + (across + down) * 0.5f, across, down, size, size);
+Points pixel_centres(Window window, int size) {
+  const Point across = window.across * (1 / float(size)), down = window.down * (1 / float(size));
+  return lattice(window.corner + (across + down) * 0.5f, across, down, size, size);
+}
+
+// Shrinks the image first, to `share` of the points' spacing, where that makes it smaller.
+Samples sample_smoothly(const ImageView& image, Window window, int size, const Points& points,
+                        float share) {
+  const auto [corner, across, down] = window;
+  const float pitch = share * std::min(length(across), length(down)) / float(size);
+  if (pitch <= image.pitch) return sample(image, points);
+  const float extent =
+      std::max(std::abs(across.x) + std::abs(down.x), std::abs(across.y) + std::abs(down.y));
+  return sample(shrink(image, pitch, corner + (across + down) * 0.5f, extent / 2 + 2 * pitch),
+                points);
 }
 
 }  // namespace
@@ -109,21 +121,32 @@ void resize_to_grey(const ImageView& image, int size, std::uint8_t* out) {
   }
 }
 
-void warp_to_grey(const ImageView& image, Square square, int size, std::uint8_t* out) {
-  // Shrinking to this pitch and then interpolating blurs as much as one plain resize does.
-  const float pitch = 0.75f * length(square.edge) / float(size);
-  const Point centre = square.corner + (square.edge + turned_right(square.edge)) * 0.5f;
-  const float reach = (std::abs(square.edge.x) + std::abs(square.edge.y)) / 2 + 2 * pitch;
-  const Points points = pixel_centres(square, size);
+void warp_to_grey(const ImageView& image, Window window, int size, std::uint8_t* out) {
+  // Shrinking to this share and then interpolating blurs as much as one plain resize does.
   const std::vector<float> values =
-      greys(pitch > image.pitch ? sample(shrink(image, pitch, centre, reach), points)
-                                : sample(image, points));
+      greys(sample_smoothly(image, window, size, pixel_centres(window, size), 0.75f));
   std::transform(values.begin(), values.end(), out,
                  [](float value) { return std::uint8_t(value + 0.5f); });
 }
 
-void warp_mask(const ImageView& region, Square square, int size, bool* out) {
-  const Points points = pixel_centres(square, size);
+void warp_to_warm(const ImageView& image, Window window, int size, bool black_outside, float* out) {
+  const Points points = pixel_centres(window, size);
+  // The networks were trained on plain bilinear samples, so a little aliasing is not worth
+  // removing.
+  const bool near = length(window.across) < 2.5f * float(size) * image.pitch;
+  const Samples samples = sample_smoothly(image, window, size, points, near ? 0 : 1);
+  const float *first = samples.plane(0), *green = samples.plane(1), *last = samples.plane(2);
+  const ImageView frame = image;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    const float gain = frame.covers(points[i]) | !black_outside ? 1.f / 255 : 0;
+    out[3 * i] = gain * larger(first[i], last[i]);
+    out[3 * i + 1] = gain * green[i];
+    out[3 * i + 2] = gain * smaller(first[i], last[i]);
+  }
+}
+
+void warp_mask(const ImageView& region, Window window, int size, bool* out) {
+  const Points points = pixel_centres(window, size);
   const Samples samples = sample(region, points);
   const ImageView frame = region;
   for (std::size_t i = 0; i < points.size(); ++i) {

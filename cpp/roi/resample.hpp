@@ -17,14 +17,17 @@ Image shrink(const ImageView& image, float pitch);
 // The whole image as size x size grey pixels.
 void resize_to_grey(const ImageView& image, int size, std::uint8_t* out);
 
-// A square of the source, as its top left corner and its top edge.
-struct Square {
-  Point corner, edge;
+// A parallelogram of the source, as its top left corner and its top and left edges.
+struct Window {
+  Point corner, across, down;
 };
 
-// The square as size x size grey pixels.
-void warp_to_grey(const ImageView& image, Square square, int size, std::uint8_t* out);
+// The window as size x size grey pixels.
+void warp_to_grey(const ImageView& image, Window window, int size, std::uint8_t* out);
+// The same in colour, from 0 to 1, as the hand networks take it. The larger of the first and last
+// channel is taken for red, as it is on skin, so RGB and BGR give the same numbers.
+void warp_to_warm(const ImageView& image, Window window, int size, bool black_outside, float* out);
 // Whether each of those pixels lies within `region` and is bright there.
-void warp_mask(const ImageView& region, Square square, int size, bool* out);
+void warp_mask(const ImageView& region, Window window, int size, bool* out);
 
 }  // namespace palmcore::roi

@@ -59,7 +59,7 @@ TEST(the_webs_of_a_drawn_hand_are_found) {
   for (int channels : {1, 3}) {
     const Image image = painted(311, 293, channels, [&](Point p) { return on_hand(p) ? 180 : 20; });
     const auto hand = locate_hand(image);
-    CHECK(hand && may_show_outline(image));
+    CHECK(hand && hand->proof > 0 && may_show_outline(image));
     CHECK(length(hand->left - Point{120, 149}) < 3 && length(hand->right - Point{180, 149}) < 3);
   }
 }

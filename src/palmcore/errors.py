@@ -56,12 +56,21 @@ class IncomparableError(InputError):
 
 
 class CaptureError(PalmcoreError, ValueError):
-    """Take another picture. `reason` is a stable code; the message can be shown to the user."""
+    """Take another picture.
 
-    def __init__(self, reason: str, message: str) -> None:
-        super().__init__(reason, message)
+    `reason` is a stable code, and `advice` a sentence for the person at the camera. The message
+    is that advice, with the file's name and anything else that the programmer should know.
+    """
+
+    def __init__(self, reason: str, message: str, advice: str | None = None) -> None:
+        super().__init__(reason, message, advice)
         self.reason = reason
         self.message = message
+        self.advice = advice or message
+
+    def about(self, picture: str) -> "CaptureError":
+        """Return the same refusal, naming the picture."""
+        return CaptureError(self.reason, f"{picture}: {self.message}", self.advice)
 
     def __str__(self) -> str:
         return self.message

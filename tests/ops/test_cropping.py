@@ -8,14 +8,14 @@ from scipy.ndimage import map_coordinates
 import palmcore as pc
 from palmcore.datasets import draw_hand
 from palmcore.ops.cropping import (
-    Region,
-    Square,
     locate_hand,
     may_show_outline,
     resize_to_grey,
-    warp_mask,
     warp_to_grey,
+    warp_to_warm,
 )
+from palmcore.roi.finders.outline import proven_outline
+from palmcore.roi.hand import Region, Window
 
 
 @st.composite
@@ -34,7 +34,7 @@ def grey(pixels):
 
 def centres(square, size):
     steps = (np.arange(size) + 0.5) / size
-    return square.corner + square.edge * (steps + 1j * steps[:, None])
+    return square.corner + square.across * steps + square.down * steps[:, None]
 
 
 @given(pixels=pictures(), size=st.integers(1, 150))
@@ -46,47 +46,63 @@ def test_resize_agrees_with_pillow(isa, pixels, size):
 @given(
     pixels=pictures(),
     corner=st.complex_numbers(max_magnitude=200),
-    edge=st.complex_numbers(max_magnitude=40),
+    edges=st.tuples(*[st.complex_numbers(max_magnitude=40)] * 2),
 )
-def test_enlarging_warp_is_bilinear(isa, pixels, corner, edge):
-    points = centres(Square(corner, edge), 33)
+def test_enlarging_warp_is_bilinear(isa, pixels, corner, edges):
+    points = centres(Window(corner, *edges), 33)
     expected = map_coordinates(grey(pixels), [points.imag, points.real], order=1, mode="nearest")
-    assert np.abs(warp_to_grey(pixels, Square(corner, edge), 33) - expected).max() <= 0.52
+    assert np.abs(warp_to_grey(pixels, Window(corner, *edges), 33) - expected).max() <= 0.52
+
+
+@given(pixels=pictures(), corner=st.complex_numbers(max_magnitude=100), black=st.booleans())
+def test_the_networks_see_the_larger_outer_channel_as_red(isa, pixels, corner, black):
+    window, out = Window(corner + 0.013 + 0.017j, 30 + 10j, 5 + 25j), np.empty((20, 20, 3), "f")
+    points, (height, width) = centres(window, 20), pixels.shape[:2]
+    planes = np.broadcast_to(np.atleast_3d(pixels), (height, width, 3)).transpose(2, 0, 1) / 255
+    a, green, b = (
+        map_coordinates(plane, [points.imag, points.real], order=1, mode="nearest")
+        for plane in planes
+    )
+    expected = np.dstack([np.maximum(a, b), green, np.minimum(a, b)])
+    points -= complex(width - 1, height - 1) / 2
+    expected[black & ((abs(points.real) > width / 2) | (abs(points.imag) > height / 2))] = 0
+    warp_to_warm(pixels, window, out, black)
+    np.testing.assert_allclose(out, expected, atol=1e-3)
 
 
 def test_shrinking_warp_keeps_coarse_detail_and_removes_fine(isa):
     y, x = np.mgrid[:700, :700]
     pixels = (x / 5 + 100 * ((x + y) % 2)).round().astype(np.uint8)
-    square = Square(250 + 50j, 400 + 170j)
+    square = Window(250 + 50j, 400 + 170j, -170 + 400j)
     expected = centres(square, 64).real / 5 + 50
     assert np.abs(warp_to_grey(pixels, square, 64) - expected).max() < 2
 
 
-@given(pictures(40), st.complex_numbers(max_magnitude=1e8), st.complex_numbers(max_magnitude=1e8))
-def test_any_square_stays_within_the_pixels(pixels, corner, edge):
-    crop = warp_to_grey(pixels, Square(corner, edge), 9)
+@given(pictures(40), st.tuples(*[st.complex_numbers(max_magnitude=1e8)] * 3))
+def test_any_window_stays_within_the_pixels(pixels, window):
+    crop = warp_to_grey(pixels, window, 9)
     assert pixels.min() <= crop.min() <= crop.max() <= pixels.max()
 
 
 def test_mask_is_the_region_within_the_frame():
     cells = np.zeros((10, 20), np.uint8)
     cells[:, 5:] = 255
-    points = centres(square := Square(3.3 - 20j, 80 + 30j), 40)
+    points = centres(square := Window(3.3 - 20j, 80 + 30j, -30 + 80j), 40)
     expected = (points.real > 19) & (points.real < 79) & (np.abs(points.imag - 19) < 20)
-    assert np.array_equal(warp_mask(Region(cells, 1 + 1j, 4), square, 40), expected)
+    assert np.array_equal(Region(cells, 1 + 1j, 4).within(square, 40), expected)
 
 
 @given(pictures(700))
 def test_any_picture_gives_a_finite_hand_or_none(pixels):
     assert not may_show_outline(pixels) or np.ptp(pixels) > 0
     if hand := locate_hand(pixels):
-        assert np.isfinite([hand.left, hand.right, hand.breadth]).all()
-        assert hand.left != hand.right
+        assert np.isfinite(hand[1:]).all()
+        assert hand[3] != hand[4]
 
 
 def test_every_instruction_set_finds_the_gaps(isa):
     drawn = draw_hand(3, rotation=40, colour=True, size=(700, 650))
-    hand = locate_hand(drawn.image)
+    hand = proven_outline(drawn.image).hand
     for gap in drawn.gaps[::2] @ [1, 1j]:
         assert min(abs(gap - hand.left), abs(gap - hand.right)) < 0.06 * abs(hand.right - hand.left)
 
@@ -102,4 +118,4 @@ def test_bad_pixels_are_refused(pixels):
 @pytest.mark.parametrize(("edge", "size"), [(complex("nan"), 8), (1e30, 8), (4, 0), (4, 10**6)])
 def test_bad_squares_are_refused(edge, size):
     with pytest.raises(pc.InputError):
-        warp_to_grey(np.zeros((4, 4), np.uint8), Square(0j, edge), size)
+        warp_to_grey(np.zeros((4, 4), np.uint8), (0j, edge, 4j), size)

@@ -5,14 +5,14 @@ import io
 import numpy as np
 import pytest
 from PIL import Image
-from scipy import ndimage
 
 import palmcore as pc
 from palmcore.images import read_image
 from palmcore.ops.runtime import map_in_threads
 from palmcore.roi import roi_from_crop
+from tests.real import THRESHOLD, all_scores
+from tests.scenes import as_colour, cut_out
 
-THRESHOLD = 6
 BACKDROPS = [
     (20, 20, 20),
     (128, 128, 128),
@@ -23,18 +23,10 @@ BACKDROPS = [
 ]
 
 
-def all_scores(images):
-    templates = pc.encode_batch(images)
-    good = [i for i, template in enumerate(templates) if isinstance(template, pc.Template)]
-    kept = [templates[i] for i in good]
-    scores = np.zeros((len(templates), len(templates)))
-    scores[np.ix_(good, good)] = pc.compare_all(kept, kept)
-    return scores, len(good)
-
-
 @pytest.fixture(scope="module")
 def photos(data_dir):
-    paths = sorted(path for path in (data_dir / "hands").rglob("*.*"))
+    folders = (data_dir / "hands" / name for name in ("11k", "iitd", "tongji"))
+    paths = sorted(path for folder in folders for path in folder.rglob("*.*"))
     return {path: read_image(path, least_side=600).pixels for path in paths}
 
 
@@ -50,6 +42,16 @@ def test_photos_of_one_palm_match_and_no_others(photos):
     assert cropped >= 0.97 * len(palms)
     assert accepted[genuine].mean() >= 0.95
     assert np.mean(by_palm) >= 0.9
+    assert not accepted[palms[:, None] != palms].any()
+
+
+def test_a_rig_with_pegs(data_dir):
+    paths = sorted((data_dir / "hands/coep").rglob("*.*"))
+    palms = np.array([path.parent.name for path in paths])
+    scores, cropped = all_scores(paths)
+    genuine, accepted = np.triu(palms[:, None] == palms, 1), scores >= THRESHOLD
+    print(f"\n{cropped} cropped; {accepted[genuine].sum()} of {genuine.sum()} pairs accepted")
+    assert accepted[genuine].mean() >= 0.95
     assert not accepted[palms[:, None] != palms].any()
 
 
@@ -91,17 +93,8 @@ def compressed(pixels, rng):
 
 
 def on_another_background(pixels, rng):
-    """The hand is cut out by a rule of its own, with 4% texture in half of the new backgrounds."""
-    colour = np.broadcast_to(np.atleast_3d(pixels), (*pixels.shape[:2], 3)).astype(np.float32)
-    red, green, blue = np.moveaxis(colour, 2, 0)
-    if np.median(red[:, 0]) > 150:
-        skin = red - np.maximum(green, blue) > 12
-    else:
-        skin = red > (0.25 if pixels.ndim == 3 else 0.55) * np.percentile(red, 95)
-    parts = ndimage.label(skin)[0]
-    hand = parts == np.bincount(parts[skin]).argmax()
-    holes = ndimage.label(~hand)[0]
-    hand |= np.bincount(holes.ravel())[holes] < 0.01 * hand.sum()
+    """Half of the new backgrounds have 4% texture."""
+    colour, hand = as_colour(pixels), cut_out(pixels)
     weave = Image.fromarray(rng.normal(1, rng.choice([0, 0.04]), (50, 66)).astype(np.float32))
     backdrop = np.asarray(weave.resize(pixels.shape[1::-1]))[..., None] * rng.choice(
         BACKDROPS

@@ -31,7 +31,7 @@ def crop_and_encode(image: "Roi | ImageSource", crop: Cropper) -> tuple[Roi, Tem
         return roi, Template(CURRENT.code(roi), roi.geometry, CURRENT.name)
     except CaptureError as error:
         if isinstance(image, (str, os.PathLike)):
-            raise CaptureError(error.reason, f"{os.fsdecode(image)}: {error}") from None
+            raise error.about(os.fsdecode(image)) from None
         raise
 
 

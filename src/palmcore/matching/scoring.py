@@ -94,9 +94,9 @@ def score_templates(
     rows: Sequence[Template], columns: Sequence[Template], calibration: Calibration
 ) -> NDArray[np.float32]:
     """Score each block of templates that share an encoder, with the newer encoder of the two."""
+    fits_in_memory(4 * len(rows) * len(columns), "the matrix of scores")
     require_comparable(rows, columns)
     blocks = list(product(_by_encoder(rows).items(), _by_encoder(columns).items()))
-    fits_in_memory(4 * len(rows) * len(columns), "the matrix of scores")
     scores = np.empty((len(rows), len(columns)) if len(blocks) != 1 else 0, np.float32)
     for (row_encoder, down), (column_encoder, across) in blocks:
         encoder = newest([row_encoder, column_encoder])

@@ -4,7 +4,7 @@ Pixels are uint8, grey or three channels. A point is the complex number x + iy, 
 down and pixel centres at whole numbers, so multiplying by 1j turns clockwise on the screen.
 """
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,52 +15,19 @@ from palmcore.errors import InputTypeError
 Bytes = NDArray[np.uint8]
 
 
-class Square(NamedTuple):
-    """A square, as its top left corner and its top edge."""
-
-    corner: complex
-    edge: complex
-
-    def corners(self) -> list[complex]:
-        return [self.corner + self.edge * offset for offset in (0, 1, 1 + 1j, 1j)]
-
-    def on_grid(self, origin: complex, pitch: float) -> "Square":
-        """Return the same square in the pixels of a grid that starts at `origin`."""
-        return Square((self.corner - origin) / pitch, self.edge / pitch)
+# A parallelogram: its top left corner, its top edge and its left edge.
+Place = tuple[complex, complex, complex]
 
 
-class Region(NamedTuple):
-    """A coarse mask: cell p, 0 or 255, stands for the picture at origin + p * pitch."""
+def locate_hand(pixels: Bytes) -> tuple[Any, ...] | None:
+    """Segment the picture and find the finger gaps.
 
-    cells: Bytes
-    origin: complex
-    pitch: float
-
-    @classmethod
-    def everywhere(cls, pixels: Bytes) -> "Region":
-        """Return the region that covers the picture, to within a cell."""
-        height, width = pixels.shape[:2]
-        pitch = max(max(height, width) / 1024, 1)
-        shape = max(round(height / pitch), 1), max(round(width / pitch), 1)
-        return cls(np.full(shape, 255, np.uint8), (pitch - 1) * (0.5 + 0.5j), pitch)
-
-
-class Hand(NamedTuple):
-    """A hand's silhouette and its outer finger gaps, left and right as seen with the fingers up."""
-
-    silhouette: Region
-    left: complex
-    right: complex
-    breadth: float  # of the palm, across the knuckles
-
-
-def locate_hand(pixels: Bytes) -> Hand | None:
-    """Segment the picture and find the finger gaps."""
-    found = core.locate_hand(_packed(pixels))
-    if found is None:
+    Returns the silhouette's cells, origin and pitch, the left and right gap, the palm's breadth,
+    the proof that this is a hand, and the length of the fingers in palm radii.
+    """
+    if (found := core.locate_hand(_packed(pixels))) is None:
         return None
-    cells, origin, pitch, left, right, breadth = found
-    return Hand(Region(cells, complex(*origin), pitch), complex(*left), complex(*right), breadth)
+    return tuple(complex(*each) if isinstance(each, (list, tuple)) else each for each in found)
 
 
 def may_show_outline(pixels: Bytes) -> bool:
@@ -73,15 +40,24 @@ def resize_to_grey(pixels: Bytes, size: int) -> Bytes:
     return core.resize_to_grey(_packed(pixels), size)
 
 
-def warp_to_grey(pixels: Bytes, square: Square, size: int) -> Bytes:
-    """Cut out a square, anti-aliased. Outside the picture, its edge repeats."""
-    return core.warp_to_grey(_packed(pixels), _pair(square.corner), _pair(square.edge), size)
+def warp_to_grey(pixels: Bytes, window: Place, size: int) -> Bytes:
+    """Cut out a window, anti-aliased. Outside the picture, its edge repeats."""
+    return core.warp_to_grey(_packed(pixels), _pairs(window), size)
 
 
-def warp_mask(region: Region, square: Square, size: int) -> NDArray[np.bool_]:
-    """Return which pixels of the square lie on the region."""
-    corner, edge = square.on_grid(region.origin, region.pitch)
-    return core.warp_mask(_packed(region.cells), _pair(corner), _pair(edge), size)
+def warp_to_warm(
+    pixels: Bytes, window: Place, out: NDArray[np.float32], black_outside: bool = False
+) -> None:
+    """Fill `out`, of shape (size, size, 3), with a window's colours from 0 to 1.
+
+    The larger of the first and last channel comes first, so skin is RGB in whichever order it came.
+    """
+    core.warp_to_warm(_packed(pixels), _pairs(window), black_outside, out)
+
+
+def warp_mask(cells: Bytes, window: Place, size: int) -> NDArray[np.bool_]:
+    """Return which pixels of the window lie within `cells` and are bright there."""
+    return core.warp_mask(_packed(cells), _pairs(window), size)
 
 
 def _packed(pixels: Bytes) -> Bytes:
@@ -90,5 +66,5 @@ def _packed(pixels: Bytes) -> Bytes:
     return np.ascontiguousarray(pixels)
 
 
-def _pair(point: complex) -> tuple[float, float]:
-    return point.real, point.imag
+def _pairs(points: Place) -> list[tuple[float, float]]:
+    return [(point.real, point.imag) for point in points]

@@ -6,7 +6,7 @@ from palmcore.checks import one_of
 from palmcore.defaults import FINDERS
 from palmcore.images import ImageSource
 from palmcore.roi.extraction import extract_roi
-from palmcore.roi.geometry import GEOMETRIES
+from palmcore.roi.geometry import GEOMETRIES, option_for
 from palmcore.roi.given import roi_from_crop
 from palmcore.roi.record import Roi
 
@@ -26,11 +26,8 @@ class Cropper:
     def __call__(self, image: ImageSource) -> Roi:
         if self.cropped:
             return roi_from_crop(image)
-        return extract_roi(image, geometry=self.geometry)
+        return extract_roi(image, geometry=self.geometry, finder=self.finder)
 
     def suited_to(self, stored_geometry: str) -> "Cropper":
         """Return the cropper whose crops can be compared with a template of that geometry."""
-        for option, rule in GEOMETRIES.items():
-            if rule.name == stored_geometry:
-                return replace(self, geometry=option)
-        return self
+        return replace(self, geometry=option_for(stored_geometry) or self.geometry)

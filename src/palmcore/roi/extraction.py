@@ -1,80 +1,96 @@
-"""A whole hand to its palm crop: read, locate, place the square, check it, warp."""
+"""A whole hand to its palm crop: read, find, place the window, check it, warp."""
+
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from palmcore.errors import CaptureError, InputError
+from palmcore.errors import InputError
 from palmcore.images import ImageSource, Picture, read_image, rereadable
-from palmcore.ops.cropping import Hand, locate_hand, warp_mask, warp_to_grey
+from palmcore.ops.cropping import warp_to_grey
+from palmcore.roi.finders import finder_named
+from palmcore.roi.finders.points import find_at_gaps, find_at_landmarks
 from palmcore.roi.geometry import Geometry, geometry_named
-from palmcore.roi.hints import hand_from_gaps, hand_from_landmarks
+from palmcore.roi.hand import Finder, Hand
 from palmcore.roi.record import SIZE, Roi
+from palmcore.roi.refusals import refusal
 
 # A large JPEG is decoded at a size whose shorter side has at least this many pixels.
 _LEAST_PICTURE_SIDE = 600
-_LEAST_SOURCE_SIDE = 48  # of the square, in pixels
-_LEAST_ON_PALM = 0.6  # of the square's area
+_LEAST_SOURCE_SIDE = 48  # of the crop, in pixels
+_LEAST_ON_PALM = 0.6  # of the crop's area
+# No camera's frame is this near to square, so such a picture may be a crop.
+_CROP_ASPECT = 1.2
 
 
 def extract_roi(
-    source: ImageSource,
+    image: ImageSource,
     *,
     geometry: str = "palm",
+    finder: str = "auto",
     gaps: ArrayLike | None = None,
     landmarks: ArrayLike | None = None,
 ) -> Roi:
-    """Find the palm in a picture of a whole hand and crop it, fingers up, or raise `CaptureError`.
+    """Find the nearest open palm in a picture and crop it, fingers up.
 
-    geometry: "palm" follows the hand's size. "scanner" is the papers' square of 128 source pixels.
-    gaps: the (x, y) of the gaps between index and middle finger and between ring and little
-        finger, in either order.
-    landmarks: the 21 standard hand landmarks. With these or `gaps`, any background will do.
+    Args:
+        image: A path, bytes, a binary file, an array or a PIL image.
+        geometry: "palm" follows the hand's size. "scanner" is the papers' square of 128 pixels.
+        finder: "network" works in any scene. "outline" needs a plain background, and is for
+            scanners. "auto" uses whichever suits the picture.
+        gaps: In place of a finder, the (x, y) of the gaps between index and middle finger and
+            between ring and little finger, in either order.
+        landmarks: In place of a finder, the 21 standard hand landmarks.
+
+    Returns:
+        The crop, with its mask and its place in the picture.
+
+    Raises:
+        CaptureError: The picture shows no open palm, or too little of one.
+        ImageError: It cannot be read.
     """
-    rule = geometry_named(geometry)
+    rule, find = geometry_named(geometry), finder_named(finder)
     if gaps is not None and landmarks is not None:
         raise InputError("pass gaps or landmarks, not both")
-    source = rereadable(source)
-    picture = read_for(source, rule)
     if gaps is not None:
-        hand = hand_from_gaps(picture, gaps)
+        find = partial(find_at_gaps, gaps)
     elif landmarks is not None:
-        hand = hand_from_landmarks(picture, landmarks)
-    else:
-        hand = find_hand(picture)
-    return crop_hand(source, picture, hand, rule)
+        find = partial(find_at_landmarks, landmarks)
+    source = rereadable(image)
+    picture = read_for(source, rule)
+    return crop_hand(source, picture, find_hand(picture, find), rule)
 
 
 def read_for(source: ImageSource, rule: Geometry) -> Picture:
     return read_image(source, _LEAST_PICTURE_SIDE if rule.scales else None)
 
 
-def find_hand(picture: Picture) -> Hand:
-    if hand := locate_hand(picture.pixels):
-        return hand
-    raise CaptureError(
-        "no_hand",
-        "no hand found: show the palm and fingers against a plain background "
-        "(for an image that is already a palm crop, pass cropped=True or --cropped)",
-    )
+def find_hand(picture: Picture, finder: Finder) -> Hand:
+    if isinstance(found := finder(picture), Hand):
+        return found
+    shorter, longer = sorted(picture.pixels.shape[:2])
+    if longer < _CROP_ASPECT * shorter and found == "no_hand":
+        raise refusal(found, "if this is already a palm crop, pass cropped=True or --cropped")
+    raise refusal(found)
 
 
 def crop_hand(source: ImageSource, picture: Picture, hand: Hand, rule: Geometry) -> Roi:
     """Crop a hand that was found in `picture`, which was read from `source`."""
-    square, reduction = rule.place(hand), picture.reduction
-    if min(abs(square.edge), hand.breadth) * reduction < _LEAST_SOURCE_SIDE:
-        raise CaptureError("too_small", "the hand is too small in the picture: move closer")
-    mask = warp_mask(hand.silhouette, square, SIZE)
+    (name, window), reduction = rule.place(hand), picture.reduction
+    shorter = min(picture.pixels.shape[:2])
+    if min(window.side, hand.breadth) * reduction < _LEAST_SOURCE_SIDE:
+        raise refusal("too_small")
+    mask = hand.silhouette.within(window, SIZE)
     if np.count_nonzero(mask) < _LEAST_ON_PALM * mask.size:
-        raise CaptureError("cut_off", "the palm is cut off: bring the whole palm into view")
-    corners = _in_source(square.corners(), reduction)
+        raise refusal("too_close" if hand.breadth > shorter else "cut_off")
+    corners = _in_source(window.corners(), reduction)
+    gaps = _in_source([hand.left, hand.right], reduction)
 
-    if reduction > 1 and abs(square.edge) < 0.75 * SIZE:
-        least_side = int(min(picture.pixels.shape[:2]) * SIZE / abs(square.edge))
-        picture = read_image(source, least_side)
+    if reduction > 1 and window.side < 0.75 * SIZE:
+        picture = read_image(source, int(shorter * SIZE / window.side))
         pitch = picture.reduction / reduction
-        square = square.on_grid((pitch - 1) * (0.5 + 0.5j), pitch)
-    image = warp_to_grey(picture.pixels, square, SIZE)
-    return Roi(image, mask, corners, rule.name, _in_source([hand.left, hand.right], reduction))
+        window = window.on_grid((pitch - 1) * (0.5 + 0.5j), pitch)
+    return Roi(warp_to_grey(picture.pixels, window, SIZE), mask, corners, name, gaps, hand.side)
 
 
 def _in_source(points: list[complex], reduction: int) -> NDArray[np.float64]:

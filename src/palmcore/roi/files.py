@@ -10,6 +10,7 @@ from palmcore.errors import InputError, NotFoundError, PalmcoreError
 from palmcore.images import image_files
 from palmcore.roi.extraction import crop_hand, find_hand, read_for
 from palmcore.roi.geometry import Geometry
+from palmcore.roi.hand import Finder
 from palmcore.roi.overlay import draw_overlay
 from palmcore.roi.record import Roi
 
@@ -39,11 +40,11 @@ def overlay_path(crop: Path) -> Path:
     return crop.with_suffix(".overlay.png")
 
 
-def crop_file(source: Path, crop: Path, rule: Geometry, overlay: bool) -> Roi:
+def crop_file(source: Path, crop: Path, rule: Geometry, finder: Finder, overlay: bool) -> Roi:
     picture = read_for(source, rule)
-    hand = find_hand(picture)
+    hand = find_hand(picture, finder)
     if overlay:  # First, so that it can explain a refusal.
-        _save(draw_overlay(picture, hand, rule.place(hand)), overlay_path(crop))
+        _save(draw_overlay(picture, hand, rule.place(hand)[1]), overlay_path(crop))
     roi = crop_hand(source, picture, hand, rule)
     _save(Image.fromarray(roi.image), crop)
     return roi

@@ -8,42 +8,47 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from palmcore.checks import one_of
-from palmcore.ops.cropping import Hand, Square
+from palmcore.roi.hand import BREADTH_PER_SPAN, Hand, Window
 from palmcore.roi.record import SIZE
 
-# The palm's breadth over the distance between the outer gaps, with the fingers a little apart.
-BREADTH_PER_SPAN = 1.9
 # The stored name for an image that came as a crop.
 GIVEN = "given-1"
 
 
 class Geometry(NamedTuple):
-    name: str
-    place: Callable[[Hand], Square]
-    # Whether the square's size follows the hand's, so that a reduced picture serves as well.
+    names: tuple[str, ...]
+    """The stored names of its rules, whose crops can all be compared."""
+    place: Callable[[Hand], tuple[str, Window]]
     scales: bool
+    """Whether the crop's size follows the hand's, so that a reduced picture serves as well."""
 
 
-def _below_gaps(hand: Hand, side: float, offset: float) -> Square:
+def _below_gaps(hand: Hand, side: float, offset: float, tilt: complex = 1j) -> Window:
     across = (hand.right - hand.left) / abs(hand.right - hand.left)
-    middle = (hand.left + hand.right) / 2
-    return Square(middle + across * complex(-side / 2, offset), across * side)
+    middle, down = (hand.left + hand.right) / 2, across * tilt
+    return Window(middle - across * side / 2 + down * offset, across * side, down * side)
 
 
-def _palm(hand: Hand) -> Square:
+def _palm(hand: Hand) -> tuple[str, Window]:
     # The gaps draw together as the fingers close, so the palm's breadth has half of the say.
     size = math.sqrt(abs(hand.right - hand.left) * hand.breadth / BREADTH_PER_SPAN)
-    return _below_gaps(hand, 1.17 * size, 0.18 * size)
+    window = _below_gaps(hand, 1.17 * size, 0.18 * size, hand.tilt or 1j)
+    return "palm-1" if hand.tilt is None else "palm-2", window
 
 
-def _scanner(hand: Hand) -> Square:
-    return _below_gaps(hand, SIZE, 20)
+def _scanner(hand: Hand) -> tuple[str, Window]:
+    return "scanner-1", _below_gaps(hand, SIZE, 20)
 
 
 GEOMETRIES = {
-    "palm": Geometry("palm-1", _palm, scales=True),
-    "scanner": Geometry("scanner-1", _scanner, scales=False),
+    "palm": Geometry(("palm-1", "palm-2"), _palm, scales=True),
+    "scanner": Geometry(("scanner-1",), _scanner, scales=False),
 }
+
+
+def option_for(stored: str) -> str | None:
+    """Return the `geometry=` whose crops can be compared with a stored geometry's."""
+    return next((option for option, rule in GEOMETRIES.items() if stored in rule.names), None)
 
 
 def geometry_named(name: str) -> Geometry:
@@ -55,4 +60,5 @@ def comparable(first: str, second: str) -> bool:
 
     A crop that the caller made may follow any rule, so it is taken on trust.
     """
-    return first == second or GIVEN in (first, second)
+    alike = (option_for(first) or first) == (option_for(second) or second)
+    return alike or GIVEN in (first, second)

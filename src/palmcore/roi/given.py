@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from palmcore.errors import CaptureError
 from palmcore.images import ImageSource, read_image
-from palmcore.ops.cropping import locate_hand, may_show_outline, resize_to_grey
+from palmcore.ops.cropping import may_show_outline, resize_to_grey
+from palmcore.roi.finders.outline import proven_outline
 from palmcore.roi.geometry import GIVEN
 from palmcore.roi.record import SIZE, Roi
 
@@ -19,7 +20,7 @@ def roi_from_crop(source: ImageSource) -> Roi:
     """Bring a palm crop of any size to 128x128 grey. An array already like that is not copied."""
     pixels, reduction = read_image(source, least_side=4 * SIZE)
     height, width = pixels.shape[:2]
-    if (height != width or may_show_outline(pixels)) and locate_hand(pixels):
+    if (height != width or may_show_outline(pixels)) and proven_outline(pixels):
         raise CaptureError(
             "whole_hand",
             "this image shows a whole hand, not a palm crop: leave out cropped=True or --cropped",

@@ -4,21 +4,21 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from palmcore.images import Picture
-from palmcore.ops.cropping import Hand, Square, warp_mask
+from palmcore.roi.hand import Hand, Window
 
 _LONGER_SIDE = 800
 _OUTLINE, _GAPS, _SQUARE = (0, 200, 255), (0, 220, 0), (40, 90, 255)
 
 
-def draw_overlay(picture: Picture, hand: Hand, square: Square) -> Image.Image:
+def draw_overlay(picture: Picture, hand: Hand, square: Window) -> Image.Image:
     """Draw the outline, the finger gaps and the square, whose top edge is thicker."""
     height, width = picture.pixels.shape[:2]
     zoom = _LONGER_SIDE / max(width, height)
     size = max(round(width * zoom), 1), max(round(height * zoom), 1)
     canvas = Image.fromarray(picture.pixels).resize(size, Image.Resampling.BILINEAR).convert("RGB")
 
-    frame = Square(-0.5 - 0.5j, complex(max(width, height)))
-    inside = warp_mask(hand.silhouette, frame, _LONGER_SIDE)[: size[1], : size[0]]
+    frame = Window(-0.5 - 0.5j, max(width, height), 1j * max(width, height))
+    inside = hand.silhouette.within(frame, _LONGER_SIDE)[: size[1], : size[0]]
     outline = (inside != np.roll(inside, 2, axis=0)) | (inside != np.roll(inside, 2, axis=1))
     outline[:2] = outline[:, :2] = False
     canvas.paste(_OUTLINE, mask=Image.fromarray(outline))

@@ -25,6 +25,8 @@ class Roi:
     """The versioned name of the rule that placed the crop."""
     gaps: NDArray[np.float64] | None = None
     """The two outer finger gaps, left then right; None for an image that came as a crop."""
+    side: str | None = None
+    """Either "left" or "right", as the picture shows it; None where that is not known."""
 
     def __repr__(self) -> str:
         return f"Roi(geometry={self.geometry!r}, corners={np.round(self.corners, 1).tolist()})"

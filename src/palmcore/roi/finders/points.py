@@ -1,41 +1,42 @@
 """Finger gaps that the caller supplies, directly or as the 21 standard hand landmarks."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from palmcore.checks import real_array
 from palmcore.errors import InputError
 from palmcore.images import Picture, Pixels
-from palmcore.ops.cropping import Hand, Region, Square, locate_hand, warp_to_grey
-from palmcore.roi.geometry import BREADTH_PER_SPAN
+from palmcore.ops.cropping import warp_to_grey
+from palmcore.roi.finders.outline import proven_outline
+from palmcore.roi.finders.pose import WRIST, side_of
+from palmcore.roi.hand import BREADTH_PER_SPAN, Hand, Points, Region, Window
 
-_WRIST = 0
 _KNUCKLES = np.array([[5, 9], [13, 17]])  # on both sides of each outer gap
 # A web lies this share of the way from the knuckles to the next joints.
 _WEB_HEIGHT = 1 / 3
-_SAME_GAP = 0.4  # spans
 
 
-def hand_from_gaps(picture: Picture, gaps: ArrayLike) -> Hand:
+def find_at_gaps(gaps: ArrayLike, picture: Picture) -> Hand:
     first, second = _in_picture(picture, gaps, "gaps", 2).tolist()
     if _roughness(picture.pixels, first, second) > _roughness(picture.pixels, second, first):
         first, second = second, first
     return _complete(picture.pixels, first, second)
 
 
-def hand_from_landmarks(picture: Picture, landmarks: ArrayLike) -> Hand:
+def find_at_landmarks(landmarks: ArrayLike, picture: Picture) -> Hand:
     joints = _in_picture(picture, landmarks, "landmarks", 21)
     knuckles, next_joints = joints[_KNUCKLES].mean(axis=1), joints[_KNUCKLES + 1].mean(axis=1)
     first, second = (knuckles + _WEB_HEIGHT * (next_joints - knuckles)).tolist()
-    if ((joints[_WRIST] - first) * (second - first).conjugate()).imag < 0:
+    if ((joints[WRIST] - first) * (second - first).conjugate()).imag < 0:
         first, second = second, first
-    return _complete(picture.pixels, first, second)
+    return _complete(picture.pixels, first, second)._replace(side=side_of(joints), joints=joints)
 
 
-def _in_picture(
-    picture: Picture, points: ArrayLike, name: str, count: int
-) -> NDArray[np.complex128]:
-    array = real_array(points, name, 2)
+def _in_picture(picture: Picture, points: ArrayLike, name: str, count: int) -> Points:
+    array = real_array(_as_rows(points), name, 2)
     if array.shape not in ((count, 2), (count, 3)):
         raise InputError(f"{name} must be {count} rows of (x, y), but its shape is {array.shape}")
     xy = array[:, :2].astype(np.float64)
@@ -48,10 +49,20 @@ def _in_picture(
     return xy[:, 0] + 1j * xy[:, 1]
 
 
+def _as_rows(points: Any) -> Any:
+    """MediaPipe gives objects with `.x` and `.y`, in a list that may be one's `.landmark`."""
+    points = getattr(points, "landmark", points)
+    if not isinstance(points, Sequence):
+        return points
+    return [
+        (each.x, each.y) if hasattr(each, "x") and hasattr(each, "y") else each for each in points
+    ]
+
+
 def _roughness(pixels: Pixels, left: complex, right: complex) -> float:
     """Crossing the fingers meets far stronger edges than crossing the palm."""
     span = right - left
-    patch = warp_to_grey(pixels, Square(left - 0.1 * span, 1.2 * span), 36)[3:15]
+    patch = warp_to_grey(pixels, Window(left - 0.1 * span, 1.2 * span, 1.2j * span), 36)[3:15]
     return float(np.square(np.diff(patch.astype(np.float32))).sum())
 
 
@@ -60,8 +71,8 @@ def _complete(pixels: Pixels, left: complex, right: complex) -> Hand:
     span = abs(right - left)
     if span == 0:
         raise InputError("the two finger gaps are at the same place")
-    if found := locate_hand(pixels):
+    if outline := proven_outline(pixels):
         for ends in ((left, right), (right, left)):
-            if max(abs(found.left - ends[0]), abs(found.right - ends[1])) < _SAME_GAP * span:
-                return found._replace(left=ends[0], right=ends[1])
+            if outline.has_gaps_at(*ends):
+                return outline.hand._replace(left=ends[0], right=ends[1])
     return Hand(Region.everywhere(pixels), left, right, BREADTH_PER_SPAN * span)

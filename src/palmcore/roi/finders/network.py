@@ -1,0 +1,106 @@
+"""Finds the nearest open palm in any scene, with two neural networks."""
+
+from statistics import median
+
+from palmcore.images import Picture, Pixels
+from palmcore.roi.finders.mediapipe import Landmarks, detect_hands, read_landmarks
+from palmcore.roi.finders.outline import Outline
+from palmcore.roi.finders.pose import MEAN_HAND, TIPS, Pose
+from palmcore.roi.finders.skin import skin_around
+from palmcore.roi.hand import BREADTH_PER_SPAN, Hand, Region, Window
+
+# The detector misses a hand that fills the picture, unless it is shown with a margin.
+_MARGINS = (1.0, 1.7)
+_SOME_PRESENCE, _LEAST_PRESENCE = 0.3, 0.8
+# The network's handedness agrees with the order of the fingers for a palm, and not for a back.
+# Past the first disagreement, the larger network is asked.
+_SURE_PALM, _BACK = 0.35, 0.6
+# An outline's breadth already allows for a slight turn.
+_OUTLINE_SKEW = 0.16
+# The detector's sizes are this rough.
+_CLEARLY_NEARER = 1.3
+
+
+def find_by_network(picture: Picture, outline: Outline | None = None) -> Hand | str:
+    """`outline` shows one more place to look, and its finger gaps are the more exact."""
+    reason = "no_hand"
+    for margin in _MARGINS:
+        views = detect_hands(picture.pixels, margin)
+        if outline and not any(_overlap(view, outline.view()) for view in views):
+            views = sorted([*views, outline.view()], key=lambda view: -view.side)
+        palms: list[tuple[Window, Hand]] = []
+        for view in views:
+            if palms and palms[0][0].side > _CLEARLY_NEARER * view.side:
+                break
+            here = outline if outline and _overlap(view, outline.view()) else None
+            found = _hand_in_view(picture.pixels, view, here)
+            if isinstance(found, Hand):
+                palms.append((view, found))
+            elif reason == "no_hand":
+                reason = found
+        if palms:
+            return max((hand for _, hand in palms), key=_area)
+    return reason
+
+
+def _overlap(first: Window, second: Window) -> bool:
+    return abs(first.centre - second.centre) < max(first.side, second.side) / 4
+
+
+def _hand_in_view(pixels: Pixels, view: Window, outline: Outline | None) -> Hand | str:
+    """Look twice: the first landmarks give a better window than the detector's."""
+    first = read_landmarks(pixels, view)
+    if outline and not _confirms(first, outline) and view != outline.view():
+        second = read_landmarks(pixels, outline.view())
+        first = second if _confirms(second, outline) else first
+    if first.presence < _SOME_PRESENCE:
+        return "no_hand"
+    confirmed = outline and _confirms(first, outline)
+    if confirmed and isinstance(hand := judged(pixels, first, outline), Hand):
+        return hand
+    return judged(pixels, read_landmarks(pixels, first.view()), outline)
+
+
+def _confirms(landmarks: Landmarks, outline: Outline) -> bool:
+    present = landmarks.presence >= _LEAST_PRESENCE
+    return present and outline.has_gaps_at(*Pose.of(landmarks.joints).gaps())
+
+
+def judged(pixels: Pixels, landmarks: Landmarks, outline: Outline | None = None) -> Hand | str:
+    """Return the hand if these are the landmarks of an open palm."""
+    if landmarks.presence < _LEAST_PRESENCE:
+        return "no_hand"
+    seen = Pose.of(landmarks.joints)
+    outline = outline if outline and outline.has_gaps_at(*seen.gaps()) else None
+    frame = Region.everywhere(pixels)
+    if not (outline.hand.silhouette if outline else frame).holds(seen.forearm):
+        seen = seen.unsquashed()
+    # An outline has proved its fingers already.
+    whole_fingers = not outline and all(map(frame.holds, seen.place(MEAN_HAND[TIPS]).tolist()))
+    if fault := seen.fault(landmarks.joints, whole_fingers):
+        return fault
+    if _shows_back(pixels, landmarks, seen.side):
+        return "back_of_hand"
+    pose = seen.tilted_only()
+    if outline:
+        tilt = pose.tilt if abs(seen.skew) > _OUTLINE_SKEW else None
+        return outline.hand._replace(side=pose.side, tilt=tilt, joints=landmarks.joints)
+    left, right = pose.gaps()
+    breadth = BREADTH_PER_SPAN * abs(right - left)
+    skin = skin_around(pixels, pose)
+    return Hand(skin, left, right, breadth, pose.side, pose.tilt, landmarks.joints)
+
+
+def _shows_back(pixels: Pixels, landmarks: Landmarks, side: str) -> bool:
+    def disagreement(right: float) -> float:
+        return right if side == "left" else 1 - right
+
+    if disagreement(landmarks.right) <= _SURE_PALM:
+        return False
+    view = landmarks.view()
+    direct, mirrored = (read_landmarks(pixels, each, True) for each in (view, view.mirrored()))
+    return disagreement(median([landmarks.right, direct.right, 1 - mirrored.right])) > _BACK
+
+
+def _area(hand: Hand) -> float:
+    return hand.breadth**2 * abs(hand.tilt or 1)
