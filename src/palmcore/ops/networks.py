@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from palmcore import _core
+from palmcore._core import __file__ as core_file
 from palmcore.ops.cropping import Bytes, Place, warp_to_warm
 
-FOLDER = Path(_core.__file__).with_name("mediapipe")
+FOLDER = Path(core_file).with_name("mediapipe")
 _GREETING = b"INFO: Created TensorFlow Lite"
 
 
