@@ -87,7 +87,7 @@ def cached_gallery(real, cache, size):
             if not any(name.startswith(DISTRACTOR) for name in gallery):
                 gallery.enroll_many(distractors(real, size - len(palms)))
             absent = {name for name, _ in palms if name not in gallery}
-            gallery.enroll_many(pair for pair in palms if pair[0] in absent)
+            gallery.enroll_many([pair for pair in palms if pair[0] in absent], check_names=False)
     return path
 
 

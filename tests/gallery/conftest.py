@@ -1,7 +1,11 @@
 import pytest
+from PIL import Image
 
 import palmcore as pc
+from palmcore.datasets import synthetic_crop
 from palmcore.gallery import index, search
+from palmcore.gallery.storage import connection
+from tests.gallery.files import KEY
 from tests.gallery.palms import palm
 
 
@@ -11,6 +15,29 @@ def either_search(request, monkeypatch):
     if request.param == "shortlist":
         monkeypatch.setattr(index, "FULL_SCAN_LIMIT", 1)
         monkeypatch.setattr(search, "SHORTLIST", 2)
+
+
+@pytest.fixture(params=[None, KEY], ids=["plain", "encrypted"])
+def key(request, quick_keys):
+    return request.param
+
+
+@pytest.fixture
+def quick_keys(monkeypatch):
+    """Stretching a passphrase takes 0.15 s for each connection, which most tests can do without."""
+    quick = (*connection.CIPHER_SETTINGS, "PRAGMA kdf_iter = 1")
+    monkeypatch.setattr(connection, "CIPHER_SETTINGS", quick)
+
+
+@pytest.fixture
+def crop(tmp_path):
+    def save(number, capture=0, folder="."):
+        file = tmp_path / folder / f"{number}-{capture}.png"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(synthetic_crop(number, capture)).save(file)
+        return file
+
+    return save
 
 
 @pytest.fixture

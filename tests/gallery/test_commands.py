@@ -8,20 +8,9 @@ import pytest
 from PIL import Image
 
 import palmcore as pc
-from palmcore.datasets import synthetic_crop, synthetic_hand
+from palmcore.datasets import synthetic_hand
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "door_entry.py"
-
-
-@pytest.fixture
-def crop(tmp_path):
-    def save(number, capture=0, folder="."):
-        file = tmp_path / folder / f"{number}-{capture}.png"
-        file.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(synthetic_crop(number, capture)).save(file)
-        return file
-
-    return save
 
 
 def test_a_day_at_the_door(cli, path, crop):

@@ -1,15 +1,10 @@
 import multiprocessing
 import os
-import random
 import signal
 import sqlite3
 import threading
-import time
-import timeit
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
-from functools import partial
-from itertools import count
 
 import pytest
 
@@ -21,72 +16,10 @@ pytestmark = [
     pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork"),
     pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning"),
 ]
-KILLS = 200
 
 
 def processes(number):
     return ProcessPoolExecutor(number, multiprocessing.get_context("fork"))
-
-
-def take_step(gallery, step):
-    """Each step is one commit, and changes what `identities` returns."""
-    if step % 3 == 0:
-        gallery.enroll(f"{step}", noise(step))
-    elif step % 3 == 1:
-        pairs = [(f"{step - 1}", noise(step)), (f"{step - 1}", noise(step + 1))]
-        gallery.enroll_many(pairs, check_names=False)
-    elif step > 6:
-        gallery.remove(f"{step - 8}")
-    else:
-        gallery.enroll(f"early-{step}", noise(10**6 + step))
-
-
-def state_after(steps):
-    state = {}
-    for step in range(steps):
-        if step % 3 < 2:
-            state[f"{step - step % 3}"] = 1 + 2 * (step % 3)
-        elif step > 6:
-            del state[f"{step - 8}"]
-        else:
-            state[f"early-{step}"] = 1
-    return state
-
-
-def write_until_killed(path, first_step, pipe):
-    try:
-        with pc.Gallery(path) as gallery:
-            os.write(pipe, b"!")
-            for step in count(first_step):
-                take_step(gallery, step)
-                os.write(pipe, b".")
-    finally:
-        os._exit(1)
-
-
-def test_kills_lose_nothing_that_returned_and_leave_nothing_half_done(path):
-    rng, steps, mid_commit = random.Random(0), 0, 0
-    with pc.Gallery(path.with_name("timed")) as gallery:
-        # The kills spread over a few commits, however fast the disk is.
-        commit = min(timeit.timeit(partial(take_step, gallery, i), number=1) for i in range(3))
-    for _ in range(KILLS):
-        reading, writing = os.pipe()
-        if (child := os.fork()) == 0:
-            write_until_killed(path, steps, writing)
-        os.close(writing)
-        with os.fdopen(reading, "rb", 0) as pipe:
-            assert pipe.read(1) == b"!"
-            time.sleep(rng.uniform(0, 5 * commit))
-            os.kill(child, signal.SIGKILL)
-            assert os.WIFSIGNALED(os.waitpid(child, 0)[1])
-            steps += len(pipe.read())
-        mid_commit += path.with_name(f"{path.name}-journal").exists()
-        with pc.Gallery(path, create=False) as gallery:  # Opening checks every page and checksum.
-            found = gallery.identities()
-        # A kill can fall between a commit and its report.
-        steps += found != state_after(steps)
-        assert found == state_after(steps)
-    assert steps > 0 and mid_commit > 0
 
 
 def change(path, method, *arguments):

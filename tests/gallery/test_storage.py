@@ -17,17 +17,9 @@ from palmcore.gallery.storage import spool
 from palmcore.gallery.storage.rows import checksum
 from palmcore.gallery.storage.tables import block_count
 from palmcore.ops import search
+from tests.gallery.files import edit, folder_bytes
 from tests.gallery.fuzzing import Fuzzer
 from tests.gallery.palms import crowd, noise, palm
-
-
-def edit(path, *statements):
-    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as connection:
-        return [connection.execute(statement).fetchall() for statement in statements][-1]
-
-
-def folder_bytes(path):
-    return {file.name: file.read_bytes() for file in path.parent.iterdir()}
 
 
 def assert_refused_untouched(path, match):

@@ -13,7 +13,7 @@ from palmcore.gallery.batches import checked_pair, encode_pairs
 from palmcore.gallery.errors import DifferentPalmError, EnrolmentError, OtherPalmError
 from palmcore.gallery.index import Index
 from palmcore.gallery.probes import Probe, usual_geometry
-from palmcore.gallery.records import entries
+from palmcore.gallery.records import canonical, entries
 from palmcore.gallery.results import BulkLoad, Refusal
 from palmcore.gallery.storage.store import Store
 from palmcore.matching import TemplateSource
@@ -62,9 +62,8 @@ class Enrolment:
         progress: Progress,
     ) -> BulkLoad:
         """Take the names in the order of their first rows, so that the earlier keeps a palm."""
-        rows, positions = [*map(checked_pair, pairs)], defaultdict(list)
-        for position, (name, _) in enumerate(rows):
-            positions[name].append(position)
+        rows = [*map(checked_pair, pairs)]
+        positions = self._positions([name for name, _ in rows])
         encoded = encode_pairs((rows[at] for own in positions.values() for at in own), crop, client)
         enrolled, done, refused = 0, 0, []
         for name, own in positions.items():
@@ -89,6 +88,17 @@ class Enrolment:
             done += len(own)
             progress("Enrolling", done, len(rows))
         return BulkLoad(enrolled, tuple(sorted(refused)))
+
+    def _positions(self, names: list[str]) -> dict[str, list[int]]:
+        """Return the rows of each identity. Spellings are one, unless the gallery holds each."""
+        positions = defaultdict(list)
+        first: dict[str, str] = {}
+        with self.store.reading() as tables:
+            for position, name in enumerate(names):
+                distinct = name.isascii() or len(tables.spellings(name)) > 1
+                identity = name if distinct else first.setdefault(canonical(name), name)
+                positions[identity].append(position)
+        return positions
 
     def _odd_ones(self, error: PalmcoreError, probes: list[Probe]) -> tuple[int, ...]:
         """One misfiled picture of another person should not keep the rest of a name's out."""

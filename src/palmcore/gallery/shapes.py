@@ -4,7 +4,7 @@ from dataclasses import fields, is_dataclass
 from datetime import datetime
 from typing import Any
 
-from palmcore.errors import PalmcoreError
+from palmcore.errors import InputTypeError, PalmcoreError
 from palmcore.gallery.errors import DuplicatePalmError
 from palmcore.gallery.records import Record, TemplateRecord
 from palmcore.gallery.results import Refusal
@@ -19,7 +19,9 @@ def as_json(outcome: object, **more: Any) -> dict[str, Any]:
             duplicate adds `other` and `score`.
         **more: Fields to put first, such as the `id` that was verified.
     """
-    return {**_plain(more), **_plain(outcome)}
+    if not isinstance(plain := _plain(outcome), dict):
+        raise InputTypeError(f"as_json takes one result or error, not {type(outcome).__name__}")
+    return {**_plain(more), **plain}
 
 
 def _plain(value: Any) -> Any:

@@ -163,7 +163,7 @@ class Upkeep:
             raise InputError(
                 f"{file} exists: choose another name, or use overwrite=True (--overwrite)"
             )
-        with self._store.reading() as tables:
+        with self._store.reading_all() as tables:
             return exchange.write_records(tables, file)
 
     def import_records(
@@ -171,10 +171,8 @@ class Upkeep:
     ) -> Merge:
         """Take in a file of `export_records`, as `merge` does. A damaged file changes nothing."""
         check_batch_options(None, progress)
-        file, allow_duplicate = (
-            checked_path(path, "an export"),
-            flag(allow_duplicate, "allow_duplicate"),
-        )
+        file = checked_path(path, "an export")
+        allow_duplicate = flag(allow_duplicate, "allow_duplicate")
         total = sum(1 for _ in exchange.read_records(file))
         records = exchange.read_records(file)
         return merging.merge(self._store, self._index, records, total, allow_duplicate, progress)

@@ -60,11 +60,6 @@ class Connection:
     def close(self) -> None:
         self._raw.close()
 
-    @property
-    def changes(self) -> int:
-        """The number of rows that it has ever written."""
-        return int(self._raw.total_changes)
-
     def run(self, statement: str, *values: object) -> list[Any]:
         return self._call(self._raw.execute, statement, values)
 

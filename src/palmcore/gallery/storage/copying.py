@@ -31,7 +31,7 @@ def back_up(store: Store, target: FileDatabase, overwrite: bool) -> None:
             )
         with (
             _replacement(target, handle, target.key, keep_access=False) as copy,
-            store.reading() as tables,
+            store.reading_all() as tables,
         ):
             _copy(tables, copy, new_revision() // BACKUP_MARK * BACKUP_MARK)
 

@@ -17,7 +17,12 @@ from palmcore.gallery.storage.connection import READ, WRITE, BusyError, Connecti
 from palmcore.gallery.storage.files import create_private, draft_of, storage_errors
 from palmcore.gallery.storage.gate import Gate
 from palmcore.gallery.storage.handles import OPENING, Handle, Stamp, stamp_of
-from palmcore.gallery.storage.journal import discard_if_stale, journal_of
+from palmcore.gallery.storage.journal import (
+    discard_if_stale,
+    has_reached_the_file,
+    is_stale,
+    journal_of,
+)
 
 POLL_SECONDS = 0.001
 # The ways to begin a transaction. Each takes its lock at once.
@@ -25,8 +30,6 @@ BEGIN_READ = ("BEGIN", "PRAGMA schema_version")
 BEGIN_WRITE = ("PRAGMA journal_mode = DELETE", "BEGIN IMMEDIATE")  # Undoes another tool's WAL mode.
 # The file is to keep no free pages: a rollback would leave in them what was written there.
 BEGIN_CREATE = ("BEGIN", "PRAGMA auto_vacuum = FULL")
-# A transaction with fewer changes has put nothing in the file before it commits.
-ROWS_HELD_IN_MEMORY = 4096
 # An older journal is what a killed writer left.
 JOURNAL_LIFE_SECONDS = 60
 
@@ -106,14 +109,16 @@ class FileDatabase:
     def writing(self, begin: Sequence[str] = BEGIN_WRITE) -> Iterator[Connection]:
         """A write is all or nothing, and durable on exit."""
         with self._locked(begin) as handle:
-            before, changes = stamp_of(self.path, self.name), handle.changes
+            before = stamp_of(self.path, self.name)
             yield handle
             for _ in self._attempts():
-                self._require_unreplaced(before, handle.changes - changes < ROWS_HELD_IN_MEMORY)
+                if self._was_replaced(before):
+                    raise self._replaced()
                 with suppress(BusyError):
                     handle.run("COMMIT")
                     break
-            self._require_unreplaced(before, untouched=False)
+            if stamp_of(self.path, self.name).file != before.file:
+                raise self._replaced()
 
     def locked(self) -> AbstractContextManager[Handle]:
         """Keep other writers out, while the file is read, replaced or deleted."""
@@ -229,10 +234,20 @@ class FileDatabase:
                     return True
         return False
 
-    def _require_unreplaced(self, before: Stamp, untouched: bool) -> None:
+    def _was_replaced(self, before: Stamp) -> bool:
+        """Whether another file was moved or copied over the one that is being written."""
         now = stamp_of(self.path, self.name)
-        if now.file != before.file or (untouched and now.content != before.content):
-            raise StorageError(f"{self.name} was replaced during the change: make it again")
+        if now.file != before.file or now.content == before.content:
+            return now.file != before.file
+        with storage_errors(self.name):
+            if not has_reached_the_file(path := self.path.resolve()):
+                return True
+            if stale := is_stale(path, self.name, self.key):
+                os.truncate(journal_of(path), 0)  # The rollback would play it into the copy.
+        return stale
+
+    def _replaced(self) -> StorageError:
+        return StorageError(f"{self.name} was replaced during the change: make it again")
 
     def _attempts(self) -> Iterator[None]:
         # SQLite's own wait would be deaf to Ctrl-C, and backs off until it starves.

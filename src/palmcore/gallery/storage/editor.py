@@ -118,12 +118,8 @@ class Editor(Format2):
 
     def remove(self, name: str, slots: Sequence[int]) -> None:
         """Erase some of a name's templates, and with the last of them the name and its data."""
-        person, gone, old_size = (
-            self._people_like([name])[name],
-            self._slot_rows(slots),
-            self.state.size,
-        )
-        left = person.templates - len(gone)
+        person, gone = self._people_like([name])[name], self._slot_rows(slots)
+        left, old_size = person.templates - len(gone), self.state.size
         removed = Counter(row.geometry for row in gone)
         self._recount(Counter({key: -count for key, count in removed.items()}), 0 if left else -1)
         self._templates.erase(row.template for row in gone)

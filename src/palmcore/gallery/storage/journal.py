@@ -15,6 +15,7 @@ from palmcore.gallery.storage.files import storage_errors
 
 # SQLite's header has 28 bytes, and is padded with zeros to a sector of at least 512.
 NOTE_OFFSET = 64
+SIGNATURE_BYTES = 8
 NOTE = struct.Struct("<4sqq32s")
 MAGIC = b"palm"
 
@@ -35,29 +36,38 @@ def leave_note(connection: Connection, before: int, after: int) -> None:
             journal.write(NOTE.pack(MAGIC, before, after, _salt(connection)))
 
 
-def discard_if_stale(path: Path, name: str, key: str | None) -> None:
-    """Delete a crashed write's journal if another file has taken the gallery's place."""
-    note = _read_note(path)
-    magic, before, after, salt = NOTE.unpack(note)
+def has_reached_the_file(path: Path) -> bool:
+    """SQLite completes the journal's header just before a write first touches the file."""
+    return any(_header(path)[:SIGNATURE_BYTES])
+
+
+def is_stale(path: Path, name: str, key: str | None) -> bool:
+    """Whether another file has taken the place of the one that the journal belongs to."""
+    magic, before, after, salt = NOTE.unpack(_header(path)[NOTE_OFFSET:])
     with closing(Connection(path, name, key, PEEK)) as peek:
         try:
             revision = peek.value("SELECT revision FROM state")
         except DamagedError:
-            return  # It is half written, and needs the journal.
+            return False  # It is half written, and needs the journal.
         except WrongKeyError:
             if key is None or salt != _salt(peek):
                 raise
-            return
+            return False
+    return magic == MAGIC and revision not in (before, after, None)
+
+
+def discard_if_stale(path: Path, name: str, key: str | None) -> None:
+    header = _header(path)
     # Another process may have dealt with that journal meanwhile, and begun its own.
-    if magic == MAGIC and revision not in (before, after, None) and note == _read_note(path):
+    if is_stale(path, name, key) and header == _header(path):
         journal_of(path).unlink(missing_ok=True)
 
 
-def _read_note(path: Path) -> bytes:
+def _header(path: Path) -> bytes:
+    length = NOTE_OFFSET + NOTE.size
     with suppress(FileNotFoundError), journal_of(path).open("rb") as journal:
-        journal.seek(NOTE_OFFSET)
-        return journal.read(NOTE.size).ljust(NOTE.size, b"\0")
-    return bytes(NOTE.size)
+        return journal.read(length).ljust(length, b"\0")
+    return bytes(length)
 
 
 def _salt(connection: Connection) -> bytes:

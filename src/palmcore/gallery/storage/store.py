@@ -1,11 +1,11 @@
 """A gallery's tables, of whichever format, for the length of a transaction."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from palmcore.errors import NewerReleaseError
-from palmcore.gallery.errors import WrongKeyError
+from palmcore.gallery.errors import ReadOnlyError, WrongKeyError
 from palmcore.gallery.storage.connection import APPLICATION_ID, Connection, foreign
 from palmcore.gallery.storage.database import BEGIN_CREATE, FileDatabase, MemoryDatabase
 from palmcore.gallery.storage.editor import Editor
@@ -15,6 +15,8 @@ from palmcore.gallery.storage.format2 import Format2
 from palmcore.gallery.storage.tables import Tables
 
 FORMATS: dict[int, type[Format1 | Format2]] = {1: Format1, 2: Format2}
+# Up to this many templates, reading a whole gallery takes a fraction of a second.
+QUICK_TO_READ = 4096
 
 
 def tables_of(connection: Connection) -> Tables:
@@ -51,6 +53,18 @@ class Store:
     def reading(self) -> Iterator[Tables]:
         with self.database.reading() as connection:
             yield tables_of(connection)
+
+    @contextmanager
+    def reading_all(self) -> Iterator[Tables]:
+        """Keep writers from beginning, because one that waits to commit stops all searches."""
+        with self.reading() as tables:
+            slow = tables.state.size > QUICK_TO_READ
+        with ExitStack() as stack:
+            connection: Connection | None = None
+            if slow and isinstance(self.database, FileDatabase):
+                with suppress(ReadOnlyError):
+                    connection = stack.enter_context(self.database.locked())
+            yield tables_of(connection or stack.enter_context(self.database.reading()))
 
     @contextmanager
     def writing(self) -> Iterator[Editor]:

@@ -149,7 +149,7 @@ class Tables(ABC):
         self._require(schema == set(self.SCHEMA), "its tables differ")
         value, path = self.connection.value, self.connection.path
         if path and value("PRAGMA journal_mode") != "wal":
-            length = value("PRAGMA page_count") * value("PRAGMA page_size")
+            length = value("PRAGMA page_count") * int(value("PRAGMA page_size"))  # SQLCipher: text
             self._require(path.stat().st_size >= length, "it is cut short")
 
     def _read_state(self) -> State:
