@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from palmcore.checks import check_collection, flag, rate, whole_number
+from palmcore.checks import flag, rate, whole_number
 from palmcore.defaults import FALSE_PAIR_RATE, FMR, FPIR
 from palmcore.errors import InputError, InputTypeError
 from palmcore.gallery import bulk, merging
-from palmcore.gallery.batches import check_batch_options, encode_pairs
+from palmcore.gallery.batches import check_batch_options, check_pairs, encode_pairs
 from palmcore.gallery.duplicates import find_duplicates
 from palmcore.gallery.enrolment import Enrolment
 from palmcore.gallery.errors import NameTakenError
@@ -176,7 +176,7 @@ class Gallery(Upkeep):
         Returns:
             The number of new templates, and each pair that `enroll` refused. The rest went in.
         """
-        check_collection(pairs, "pairs")
+        check_pairs(pairs)
         check_batch_options(client, progress)
         crop = self._usual_cropper(cropped, finder)
         return self._enrolment(replace, allow_duplicate).enroll_each(pairs, crop, client, progress)
@@ -200,7 +200,7 @@ class Gallery(Upkeep):
         Returns:
             The number of templates stored, and each pair that was left out.
         """
-        check_collection(pairs, "pairs")
+        check_pairs(pairs)
         check_batch_options(client, progress)
         rows = encode_pairs(pairs, self._usual_cropper(cropped, finder), client, progress)
         return bulk.load(self._store, rows, flag(check_names, "check_names"), progress)
