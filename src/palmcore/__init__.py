@@ -17,15 +17,16 @@ from palmcore.errors import (
 )
 
 __all__ = [
-    "Calibration", "CaptureError", "Decision", "FormatError", "Gallery", "ImageError",
-    "IncomparableError", "InputError", "InputTypeError", "NewerReleaseError", "NotFoundError",
-    "PalmcoreError", "Roi", "Template", "TooLargeError", "calibrate", "compare", "compare_all",
-    "datasets", "encode", "encode_batch", "evaluation", "extract_roi", "get_threads", "methods",
-    "ops", "recipe", "set_threads", "verify",
+    "Assessment", "Calibration", "Capture", "CaptureError", "Decision", "FormatError", "Gallery",
+    "ImageError", "IncomparableError", "InputError", "InputTypeError", "NewerReleaseError",
+    "NotFoundError", "PalmcoreError", "Roi", "Template", "TooLargeError", "assess", "calibrate",
+    "compare", "compare_all", "datasets", "encode", "encode_batch", "evaluation", "extract_roi",
+    "get_threads", "methods", "ops", "recipe", "set_threads", "verify",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
     from palmcore import datasets, evaluation, methods, ops
+    from palmcore.capture import Assessment, Capture, assess
     from palmcore.gallery import Gallery
     from palmcore.matching import (
         Calibration,
@@ -45,14 +46,27 @@ else:
     # Names load on first use, so that encoding never pays for SciPy or scikit-learn. Any that is
     # not listed here is the matcher's.
     _HOMES = {
+        "Assessment": "capture",
+        "Capture": "capture",
         "Gallery": "gallery",
         "Roi": "roi",
+        "assess": "capture",
         "extract_roi": "roi",
         "get_threads": "ops",
         "recipe": "methods",
         "set_threads": "ops",
     }
-    _PACKAGES = ("datasets", "evaluation", "gallery", "images", "matching", "methods", "ops", "roi")
+    _PACKAGES = (
+        "capture",
+        "datasets",
+        "evaluation",
+        "gallery",
+        "images",
+        "matching",
+        "methods",
+        "ops",
+        "roi",
+    )
 
     def __getattr__(name: str) -> Any:
         if name in _PACKAGES:

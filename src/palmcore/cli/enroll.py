@@ -52,7 +52,7 @@ def enroll_command(
 ) -> int:
     """Enrol one palm's pictures under a name, or a whole dataset. Creates the gallery.
 
-    IMAGES are pictures of NAME's palm, or a folder of them.
+    IMAGES are pictures or videos of NAME's palm, or a folder of pictures.
     """
     from palmcore.images import image_files
 

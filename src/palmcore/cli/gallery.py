@@ -41,7 +41,7 @@ mirror_flag = click.option(
 @mirror_flag
 @json_flag
 def verify_command(path: Path, name: str, image: Path, as_json: bool, **options: Any) -> int:
-    """Decide whether a picture shows the palm enrolled under a name."""
+    """Decide whether a picture or video shows the palm enrolled under a name."""
     with existing(path) as gallery:
         decision = gallery.verify(name, image, **options)
     if as_json:
@@ -62,7 +62,7 @@ def verify_command(path: Path, name: str, image: Path, as_json: bool, **options:
 @mirror_flag
 @json_flag
 def identify_command(path: Path, image: Path, top: int, as_json: bool, **options: Any) -> int:
-    """Say whose palm a picture shows, or that it is nobody's in the gallery."""
+    """Say whose palm a picture or video shows, or that it is nobody's in the gallery."""
     with existing(path) as gallery:
         found = gallery.identify(image, top or 5, **options)
     if as_json:

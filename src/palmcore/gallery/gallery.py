@@ -12,8 +12,8 @@ from palmcore.gallery import bulk, merging
 from palmcore.gallery.batches import check_batch_options, check_pairs, encode_pairs
 from palmcore.gallery.duplicates import find_duplicates
 from palmcore.gallery.enrolment import Enrolment
-from palmcore.gallery.errors import NameTakenError
-from palmcore.gallery.probes import Probe, usual_geometry, with_mirrors
+from palmcore.gallery.errors import DifferentPalmError, NameTakenError
+from palmcore.gallery.probes import PalmSource, Shown, probes_of, usual_geometry, with_mirrors
 from palmcore.gallery.records import Record, checked_name, data_text
 from palmcore.gallery.results import BulkLoad, Duplicate, Identification
 from palmcore.gallery.search import identify, verify
@@ -35,6 +35,7 @@ class Gallery(Upkeep):
     processes its file: every call sees each change that was complete when it began.
 
     Wherever a palm is asked for, give an image, a `Roi`, a `Template` or a template's bytes.
+    `enroll`, `verify` and `identify` also take a `Capture` or a video, as one showing of a hand.
     `cropped` says that images are already palm crops, and `finder` is as in `extract_roi`.
 
     Args:
@@ -125,7 +126,7 @@ class Gallery(Upkeep):
     def enroll(
         self,
         id: str,
-        *palms: TemplateSource,
+        *palms: PalmSource,
         data: dict[str, Any] | None = None,
         cropped: bool = False,
         finder: str = "auto",
@@ -156,7 +157,13 @@ class Gallery(Upkeep):
             palms = tuple(palms[0])
         if not palms:
             raise InputError(f"give at least one image or template to enrol as {name!r}")
-        return enrolment.enroll(name, self._probes(palms, cropped, finder), text)
+        each = [self._probes(palm, cropped, finder, deciding=False).probes for palm in palms]
+        try:
+            return enrolment.enroll(name, [probe for probes in each for probe in probes], text)
+        except DifferentPalmError as error:  # It counts frames, and the caller counts captures.
+            origins = [position for position, probes in enumerate(each) for _ in probes]
+            strays = tuple(sorted({origins[stray] for stray in error.strays}))
+            raise DifferentPalmError(error.id, strays, error.already_enrolled) from None
 
     def enroll_each(
         self,
@@ -208,7 +215,7 @@ class Gallery(Upkeep):
     def verify(
         self,
         id: str,
-        probe: TemplateSource,
+        probe: PalmSource,
         *,
         fmr: float = FMR,
         cropped: bool = False,
@@ -227,13 +234,13 @@ class Gallery(Upkeep):
                 not be compared with some of them.
         """
         name, fmr = checked_name(id), rate(fmr, "fmr")
-        probes = self._probes([probe], cropped, finder, mirror, name)
+        probes, share = self._probes(probe, cropped, finder, mirror, name)
         with self._store.reading() as tables:
-            return verify(tables, name, probes, fmr)
+            return verify(tables, name, probes, fmr * share)
 
     def identify(
         self,
-        probe: TemplateSource,
+        probe: PalmSource,
         top: int = 5,
         *,
         fpir: float = FPIR,
@@ -256,9 +263,10 @@ class Gallery(Upkeep):
                 compared with everybody.
         """
         top, fpir = whole_number(top, "top"), rate(fpir, "fpir")
-        probes = self._probes([probe], cropped, finder, mirror)
+        probes, share = self._probes(probe, cropped, finder, mirror)
         with self._store.reading() as tables:
-            return identify(tables, self._index, probes, top, fpir, flag(exhaustive, "exhaustive"))
+            exhaustive = flag(exhaustive, "exhaustive")
+            return identify(tables, self._index, probes, top, fpir * share, exhaustive)
 
     def duplicates(
         self,
@@ -312,20 +320,21 @@ class Gallery(Upkeep):
 
     def _probes(
         self,
-        sources: Iterable[TemplateSource],
+        source: PalmSource,
         cropped: bool,
         finder: str,
         mirror: bool = False,
         name: str | None = None,
-    ) -> list[Probe]:
+        deciding: bool = True,
+    ) -> Shown:
         """Crop pictures, with no lock held, in the geometries of the gallery or of one name."""
-        probes = [Probe(source, Cropper(flag(cropped, "cropped"), finder)) for source in sources]
-        if pictures := [probe for probe in probes if probe.is_picture]:
+
+        def geometries() -> Iterable[str]:
             if name:
-                geometries = {template.geometry for template in self.templates(name)}
-            else:
-                with self._store.reading() as tables:
-                    geometries = tables.geometries()
-            for probe in pictures:
-                probe.prepare(geometries)
-        return with_mirrors(probes) if flag(mirror, "mirror") else probes
+                return {template.geometry for template in self.templates(name)}
+            with self._store.reading() as tables:
+                return tables.geometries()
+
+        crop, mirror = Cropper(flag(cropped, "cropped"), finder), flag(mirror, "mirror")
+        probes, share = probes_of(source, crop, geometries, deciding)
+        return Shown(with_mirrors(probes) if mirror else probes, share)

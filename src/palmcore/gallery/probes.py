@@ -1,13 +1,14 @@
 """What a gallery is asked about, in the crop geometry of each template that it meets."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from typing import Self, cast
+from typing import NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from palmcore.capture import Capture, capture_video, is_video
 from palmcore.errors import CaptureError, IncomparableError, PalmcoreError
 from palmcore.gallery.records import source_of
 from palmcore.images import ImageSource, rereadable
@@ -16,6 +17,8 @@ from palmcore.matching.encoding import ready_template
 from palmcore.matching.scoring import score_templates
 from palmcore.roi import Cropper, Roi
 from palmcore.roi.geometry import GIVEN, comparable
+
+PalmSource: TypeAlias = "TemplateSource | Capture"
 
 # The score of a pair that cannot be compared.
 UNCOMPARED = -np.inf
@@ -83,6 +86,43 @@ class Probe:
             except CaptureError as error:
                 self._crops[crop] = error.with_traceback(None)
         return self._crops[crop]
+
+
+class Shown(NamedTuple):
+    """The probes of one picture, template, capture or video."""
+
+    probes: list[Probe]
+    share: float = 1.0
+    """Of the error rate, which is spread over all the decisions about one showing."""
+
+
+def probes_of(
+    source: PalmSource, crop: Cropper, held: Callable[[], Iterable[str]], deciding: bool
+) -> Shown:
+    """Crop now, while no lock is held, for the geometries that `held` returns."""
+    if isinstance(source, Capture):
+        templates, share = source.for_decision() if deciding else (source.require_templates(), 1)
+        return Shown([*map(Probe, templates)], share)
+    if hasattr(source, "read"):
+        source = rereadable(cast("ImageSource", source))
+    if is_video(source):
+        geometry = crop.suited_to(usual_geometry(held())).geometry
+        capture = capture_video(cast("bytes", source), finder=crop.finder, geometry=geometry)
+        probes = [*map(Probe, capture.templates)]
+        for probe in probes:
+            probe.path = source_of(source)
+        return Shown(probes)
+    if (probe := Probe(source, crop)).is_picture:
+        probe.prepare(held())
+    return Shown([probe])
+
+
+def best_frame(source: PalmSource) -> "TemplateSource | CaptureError":
+    """In a bulk load each row gives one template, so a capture stands for its best."""
+    try:
+        return source.require_templates()[0] if isinstance(source, Capture) else source
+    except CaptureError as error:
+        return error
 
 
 def with_mirrors(probes: Sequence[Probe]) -> list[Probe]:

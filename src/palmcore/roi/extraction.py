@@ -11,7 +11,7 @@ from palmcore.ops.cropping import warp_to_grey
 from palmcore.roi.finders import finder_named
 from palmcore.roi.finders.points import find_at_gaps, find_at_landmarks
 from palmcore.roi.geometry import Geometry, geometry_named
-from palmcore.roi.hand import Finder, Hand
+from palmcore.roi.hand import Finder, Hand, Points
 from palmcore.roi.record import SIZE, Roi
 from palmcore.roi.refusals import refusal
 
@@ -83,8 +83,8 @@ def crop_hand(source: ImageSource, picture: Picture, hand: Hand, rule: Geometry)
     mask = hand.silhouette.within(window, SIZE)
     if np.count_nonzero(mask) < _LEAST_ON_PALM * mask.size:
         raise refusal("too_close" if hand.breadth > shorter else "cut_off")
-    corners = _in_source(window.corners(), reduction)
-    gaps = _in_source([hand.left, hand.right], reduction)
+    corners = in_source(window.corners(), reduction)
+    gaps = in_source([hand.left, hand.right], reduction)
 
     if reduction > 1 and window.side < 0.75 * SIZE:
         picture = read_image(source, int(shorter * SIZE / window.side))
@@ -93,5 +93,6 @@ def crop_hand(source: ImageSource, picture: Picture, hand: Hand, rule: Geometry)
     return Roi(warp_to_grey(picture.pixels, window, SIZE), mask, corners, name, gaps, hand.side)
 
 
-def _in_source(points: list[complex], reduction: int) -> NDArray[np.float64]:
+def in_source(points: list[complex] | Points, reduction: int) -> NDArray[np.float64]:
+    """Return points of a reduced picture as rows of (x, y) in the full-size one."""
     return (np.array(points).view(np.float64).reshape(-1, 2) + 0.5) * reduction - 0.5

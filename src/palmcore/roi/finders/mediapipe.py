@@ -33,15 +33,17 @@ class Landmarks(NamedTuple):
     right: float
     """The probability that it is a right hand, whichever face it shows."""
 
-    def view(self) -> Window:
-        """Return the window in which to look at this hand again."""
-        joints = self.joints
-        across = 1j * (joints[9] / 2 + (joints[5] + joints[13]) / 4 - joints[0])
-        across = across / abs(across) if across else 1
-        upright = joints[_PALM_AND_LOWER_JOINTS] / across
-        width, height = np.ptp(upright.real), np.ptp(upright.imag)
-        centre = complex(upright.real.min() + width / 2, upright.imag.min() + 0.4 * height)
-        return Window.square(centre * across, _PALM_TO_VIEW * max(width, height) * across)
+
+def view_of(joints: Points) -> Window:
+    """Return the window in which to look at this hand again."""
+    points = joints.tolist()
+    across = 1j * (points[9] / 2 + (points[5] + points[13]) / 4 - points[0])
+    across = across / abs(across) if across else 1
+    upright = [points[joint] / across for joint in _PALM_AND_LOWER_JOINTS]
+    xs, ys = sorted([point.real for point in upright]), sorted([point.imag for point in upright])
+    width, height = xs[-1] - xs[0], ys[-1] - ys[0]
+    centre = complex(xs[0] + width / 2, ys[0] + 0.4 * height)
+    return Window.square(centre * across, _PALM_TO_VIEW * max(width, height) * across)
 
 
 def detect_hands(pixels: Pixels, margin: float) -> list[Window]:

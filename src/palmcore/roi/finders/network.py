@@ -3,7 +3,7 @@
 from statistics import median
 
 from palmcore.images import Picture, Pixels
-from palmcore.roi.finders.mediapipe import Landmarks, detect_hands, read_landmarks
+from palmcore.roi.finders.mediapipe import Landmarks, detect_hands, read_landmarks, view_of
 from palmcore.roi.finders.outline import Outline
 from palmcore.roi.finders.pose import MEAN_HAND, TIPS, Pose
 from palmcore.roi.finders.skin import skin_around
@@ -11,7 +11,7 @@ from palmcore.roi.hand import BREADTH_PER_SPAN, Hand, Region, Window
 
 # The detector misses a hand that fills the picture, unless it is shown with a margin.
 _MARGINS = (1.0, 1.7)
-_SOME_PRESENCE, _LEAST_PRESENCE = 0.3, 0.8
+SOME_PRESENCE, _LEAST_PRESENCE = 0.3, 0.8
 # The network's handedness agrees with the order of the fingers for a palm, and not for a back.
 # Past the first disagreement, the larger network is asked.
 _SURE_PALM, _BACK = 0.35, 0.6
@@ -53,12 +53,12 @@ def _hand_in_view(pixels: Pixels, view: Window, outline: Outline | None) -> Hand
     if outline and not _confirms(first, outline) and view != outline.view():
         second = read_landmarks(pixels, outline.view())
         first = second if _confirms(second, outline) else first
-    if first.presence < _SOME_PRESENCE:
+    if first.presence < SOME_PRESENCE:
         return "no_hand"
     confirmed = outline and _confirms(first, outline)
     if confirmed and isinstance(hand := judged(pixels, first, outline), Hand):
         return hand
-    return judged(pixels, read_landmarks(pixels, first.view()), outline)
+    return judged(pixels, read_landmarks(pixels, view_of(first.joints)), outline)
 
 
 def _confirms(landmarks: Landmarks, outline: Outline) -> bool:
@@ -66,8 +66,14 @@ def _confirms(landmarks: Landmarks, outline: Outline) -> bool:
     return present and outline.has_gaps_at(*Pose.of(landmarks.joints).gaps())
 
 
-def judged(pixels: Pixels, landmarks: Landmarks, outline: Outline | None = None) -> Hand | str:
-    """Return the hand if these are the landmarks of an open palm."""
+def judged(
+    pixels: Pixels, landmarks: Landmarks, outline: Outline | None = None, known: str | None = None
+) -> Hand | str:
+    """Return the hand if these are the landmarks of an open palm.
+
+    `known` is the side of a palm that earlier frames have shown here. A hand that turns over
+    reverses the order of its fingers, so one of that side is still no back.
+    """
     if landmarks.presence < _LEAST_PRESENCE:
         return "no_hand"
     seen = Pose.of(landmarks.joints)
@@ -79,7 +85,7 @@ def judged(pixels: Pixels, landmarks: Landmarks, outline: Outline | None = None)
     whole_fingers = not outline and all(map(frame.holds, seen.place(MEAN_HAND[TIPS]).tolist()))
     if fault := seen.fault(landmarks.joints, whole_fingers):
         return fault
-    if _shows_back(pixels, landmarks, seen.side):
+    if seen.side != known and _shows_back(pixels, landmarks, seen.side):
         return "back_of_hand"
     pose = seen.tilted_only()
     if outline:
@@ -97,7 +103,7 @@ def _shows_back(pixels: Pixels, landmarks: Landmarks, side: str) -> bool:
 
     if disagreement(landmarks.right) <= _SURE_PALM:
         return False
-    view = landmarks.view()
+    view = view_of(landmarks.joints)
     direct, mirrored = (read_landmarks(pixels, each, True) for each in (view, view.mirrored()))
     return disagreement(median([landmarks.right, direct.right, 1 - mirrored.right])) > _BACK
 
