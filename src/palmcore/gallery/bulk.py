@@ -17,7 +17,7 @@ from palmcore.gallery.storage.store import Store
 from palmcore.matching import Calibration, Template
 from palmcore.progress import Progress
 
-ENTRIES_PER_WRITE = 2048
+ENTRIES_PER_WRITE = 512
 
 Groups = list[tuple[str, dict[int, Entry]]]
 

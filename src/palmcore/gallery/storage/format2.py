@@ -97,9 +97,13 @@ class Format2(Tables):
         return self._names(people)[0], slots
 
     def blobs(self, slots: Sequence[int]) -> list[bytes]:
-        rows = self._slot_rows(slots)
-        blobs = self._templates.get(row.template for row in rows)
-        self._require([*map(seal_of, blobs)] == [row.seal for row in rows], "a template is missing")
+        # The seal vouches for the place. The rest of a row is checked when its owner is asked for.
+        rows = self._slots.unchecked("slot, template, seal", f"slot {IN_LIST}", listed(slots))
+        found = {slot: (place, seal) for slot, place, seal in rows if type(place) is int}
+        ordered = in_order(self.connection, found, slots)
+        blobs = self._templates.get([place for place, _ in ordered])
+        intact = [*map(seal_of, blobs)] == [seal for _, seal in ordered]
+        self._require(intact, "a template is missing")
         return blobs
 
     def geometries(self) -> set[str]:

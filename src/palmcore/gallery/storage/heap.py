@@ -7,6 +7,7 @@ and other tables hold only places in it. A row of nothing but zeros is left out.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 from palmcore.gallery.storage.connection import Connection
@@ -47,10 +48,10 @@ class Heap:
 
     def get(self, places: Iterable[int]) -> list[bytes]:
         extents = [divmod(place, LENGTHS) for place in places]
-        spans = [_numbers(start, length) for start, length in extents]
-        rows = self._rows({number for span in spans for number in span})
+        spans = [*starmap(_numbers, extents)]
+        row = self._rows(set().union(*spans)).__getitem__
         return [
-            b"".join(map(rows.__getitem__, span))[start % ROW_BYTES : start % ROW_BYTES + length]
+            b"".join(map(row, span))[start % ROW_BYTES : start % ROW_BYTES + length]
             for span, (start, length) in zip(spans, extents, strict=True)
         ]
 

@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from palmcore.gallery.storage.connection import Connection
@@ -38,18 +39,37 @@ class Rows(Generic[Row]):
         self._connection, self._table, self._kind = connection, table, kind
 
     def where(self, condition: str, *values: object) -> list[Row]:
-        types, found = [*self._kind.__annotations__.values()], []
-        query = f"SELECT * FROM {self._table} WHERE {condition}"
-        for *row, stored in self._connection.run(query, *values):
-            if [*map(type, row)] != types or stored != checksum(row):
+        columns, types, text = _layout(self._kind)
+        found = []
+        for *row, stored in self.unchecked(f"{columns}, checksum", condition, *values):
+            fields = tuple.__new__(self._kind, row)
+            if [*map(type, row)] != types or stored != zlib.crc32((text % fields).encode()):
                 raise self._connection.damaged(f"a row of {self._table} fails its checksum")
-            found.append(self._kind(*row))
+            found.append(fields)
         return found
 
+    def unchecked(self, columns: str, condition: str, *values: object) -> list[list[Any]]:
+        """Fetch them as one value: sqlite3 hands Python's lock to other threads for each one."""
+        source = f"SELECT * FROM {self._table} WHERE {condition}"
+        query = f"SELECT json_group_array(json_array({columns})) FROM ({source})"
+        try:
+            return list(json.loads(self._connection.value(query, *values)))
+        except json.JSONDecodeError:  # Older versions of SQLite write infinity as Inf.
+            raise self._connection.damaged("it holds impossible values") from None
+
     def put(self, rows: Iterable[Row]) -> None:
-        marks = "?, " * len(self._kind.__annotations__)
-        statement = f"REPLACE INTO {self._table} VALUES ({marks}?)"
-        self._connection.run_many(statement, [(*row, checksum(row)) for row in rows])
+        _, types, text = _layout(self._kind)
+        self._connection.run_many(
+            f"REPLACE INTO {self._table} VALUES ({'?, ' * len(types)}?)",
+            [(*row, zlib.crc32((text % row).encode())) for row in rows],
+        )
 
     def delete(self, condition: str, *values: object) -> None:
         self._connection.run(f"DELETE FROM {self._table} WHERE {condition}", *values)
+
+
+@cache
+def _layout(kind: type) -> tuple[str, list[type], str]:
+    """Return the columns, their types, and the pattern of the text that `checksum` would sum."""
+    fields = kind.__annotations__
+    return ", ".join(fields), list(fields.values()), " ".join(["%r"] * len(fields))

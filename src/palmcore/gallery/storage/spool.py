@@ -11,8 +11,9 @@ from palmcore.gallery.records import Entry
 from palmcore.gallery.storage.connection import Connection
 from palmcore.gallery.storage.files import storage_errors
 
-PAGES_IN_MEMORY = 8192
-ROWS_PER_READ = 1024
+PAGE_BYTES = 32768  # Several templates to a page.
+PAGES_IN_MEMORY = 256
+ROWS_PER_READ = 256
 COLUMNS = ", ".join(Entry._fields)
 
 
@@ -24,6 +25,7 @@ class Spool:
         # It is never committed, so only what overflows the cache reaches the file.
         connection.run_all(
             [
+                f"PRAGMA page_size = {PAGE_BYTES}",
                 "PRAGMA journal_mode = OFF",
                 "PRAGMA temp_store = MEMORY",
                 f"PRAGMA cache_size = {PAGES_IN_MEMORY}",
