@@ -1,4 +1,4 @@
-"""Files that release 0.1 wrote from synthetic palms. Every later release must read them."""
+"""Files of each format, written from synthetic palms. Every later release must read them."""
 
 import multiprocessing
 import os
@@ -12,6 +12,7 @@ from palmcore.gallery import ReadOnlyError, restore
 from palmcore.gallery.storage.store import tables_of
 from palmcore.ops.search import sketches
 from tests.gallery.files import (
+    KEY,
     STORED,
     edit,
     folder_bytes,
@@ -49,6 +50,13 @@ def test_the_stored_sketches_are_what_their_templates_still_give(stored):
     with stored._store.reading() as tables:
         codes = [template.code for template in tables.templates(range(4))]
         assert tables.sketches(0).startswith(sketches(codes).tobytes())
+
+
+def test_an_encrypted_gallery_of_format_2_opens(either_search, stored):
+    with pc.Gallery(STORED / "encrypted-2.palms", key=KEY, read_only=True) as gallery:
+        assert all(gallery.templates(name) == stored.templates(name) for name in stored)
+        assert gallery.record("ben").data == {"ward": 7} and gallery.record("ben").templates[0].time
+        assert gallery.identify(STORED / "chloe-hand.jpg").id == "chloé"
 
 
 def test_reading_leaves_format_1_as_it_is(either_search, stored, path):
