@@ -8,7 +8,8 @@ import pytest
 from PIL import Image
 
 import palmcore as pc
-from palmcore.datasets import synthetic_hand
+from palmcore.datasets import synthetic_crop, synthetic_hand
+from tests.gallery.files import records_at
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "door_entry.py"
 
@@ -53,7 +54,39 @@ def test_a_dataset_is_enrolled_but_for_its_faults(cli, path, crop, tmp_path):
         assert (outcome.status, outcome.json["enrolled"]) == (2, added)
         assert [Path(refusal["path"]) for refusal in outcome.json["refused"]] == faults
         assert [outcome.stderr.count(str(fault)) for fault in faults] == [1] * len(faults)
+    twin = outcome.json["refused"][2]
+    assert (twin["id"], twin["reason"], twin["other"]) == ("c", "duplicate_palm", "a")
+    assert "left out as duplicates: " in cli("enroll", path, tmp_path / "people").stdout
     assert cli("list", path).stdout == "a  (2 templates)\nb  (2 templates)\n"
+
+
+def test_a_manifests_classes_are_not_enrolled_as_people(cli, path, crop):
+    rows = [f"{n},{name},7b,{crop(n).name}" for n, name in enumerate(["ana", "ben"])]
+    (manifest := path.with_name("school.csv")).write_text("\n".join(["id,name,class,photo", *rows]))
+    unsure = cli("enroll", path, manifest)
+    assert unsure.status == 2 and "--label-column" in unsure.stderr and not path.exists()
+    assert cli("enroll", path, manifest, "--label-column", "name").status == 0
+    assert cli("list", path).stdout == "ana  (1 template)\nben  (1 template)\n"
+
+
+def test_a_selfie_passes_only_on_request(cli, staff, path):
+    Image.fromarray(synthetic_crop(0, 2)[:, ::-1]).save(selfie := path.with_name("selfie.png"))
+    for command in ("identify", path), ("verify", path, "ana"):
+        statuses = [cli(*command, selfie, "--cropped", *flag).status for flag in ([], ["--mirror"])]
+        assert statuses == [1, 0]
+
+
+@pytest.mark.parametrize("finder", ["network", "outline"])
+def test_the_finder_that_is_asked_for_crops_the_picture(cli, path, finder):
+    (photo := path.parent / "people" / "ana" / "1.png").parent.mkdir(parents=True)
+    Image.fromarray(synthetic_hand(0)).save(photo)
+    expected, option = pc.encode(photo, finder=finder), ("--finder", finder)
+    for what in ["ana", photo], [photo.parents[1]], [photo.parents[1], "--unchecked"]:
+        path.unlink(missing_ok=True)
+        assert cli("enroll", path, *what, *option).status == 0
+        assert [each.template for each in records_at(path)["ana"].templates] == [expected]
+    for command in ("identify", path), ("verify", path, "ana"):
+        assert cli(*command, photo, *option, "--json").json["score"] == pc.compare(*[expected] * 2)
 
 
 @pytest.mark.parametrize(
@@ -73,6 +106,8 @@ def test_a_failed_first_enrolment_creates_no_gallery(cli, path, crop):
     assert "a name and then" in cli("enroll", path, crop(0)).stderr
     assert "a name and then" in cli("enroll", path, "ana").stderr
     assert cli("enroll", path, " ", crop(0), "--cropped").status == 2
+    two_palms = cli("enroll", path, "ana", crop(0), crop(1), "--cropped", "--json")
+    assert (two_palms.status, two_palms.json["reason"]) == (2, "different_palm")
     assert not path.exists()
 
 

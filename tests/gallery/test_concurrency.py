@@ -3,13 +3,13 @@ import os
 import signal
 import sqlite3
 import threading
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
 from contextlib import closing
 
 import pytest
 
 import palmcore as pc
-from palmcore.gallery import DuplicatePalmError
+from palmcore.gallery import DuplicatePalmError, probes
 from tests.gallery.palms import noise, palm
 
 pytestmark = [
@@ -56,8 +56,8 @@ def churn(gallery, worker):
             assert not gallery.identify(template)
 
 
-def churn_file(path, worker):
-    with pc.Gallery(path) as gallery:
+def churn_file(path, worker, key=None):
+    with pc.Gallery(path, key=key) as gallery:
         churn(gallery, worker)
 
 
@@ -71,6 +71,30 @@ def test_threads_and_processes_read_and_write_together(either_search, staff, pat
             job.result()
     with pc.Gallery(path) as gallery:
         assert len(gallery) == 2 + 5 * 6
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_searches_from_two_threads_run_at_once(either_search, path, key, in_memory, monkeypatch):
+    both_scoring, score = threading.Barrier(2, timeout=20), probes.score_templates
+
+    def score_together(*arguments):
+        both_scoring.wait()
+        return score(*arguments)
+
+    with pc.Gallery(None if in_memory else path, key=key) as gallery, ThreadPoolExecutor(2) as pool:
+        gallery.enroll_many([("ana", palm(0)), ("ben", palm(1))])
+        monkeypatch.setattr(probes, "score_templates", score_together)
+        assert [found.id for found in pool.map(gallery.identify, [palm(0, 1)] * 2)] == ["ana"] * 2
+
+
+def test_changes_of_key_and_backups_lose_no_enrolment_beside_them(path, key):
+    with pc.Gallery(path, key=key) as gallery, processes(1) as other:
+        enrolling = other.submit(churn_file, path, 0, key)
+        while not wait([enrolling], 0.01).done:
+            gallery.change_key(key)
+            gallery.backup(path.with_name("backup"))
+        enrolling.result()
+        assert len(gallery) == 6
 
 
 def test_a_child_may_use_the_gallery_it_inherits(staff):

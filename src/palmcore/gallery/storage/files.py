@@ -61,8 +61,9 @@ def drafting(path: Path, move: Callable[[Path, Path], object] = Path.replace) ->
                 if not os.path.samestat(os.fstat(file.fileno()), draft.stat()):
                     raise StorageError(f"another program is writing {path} too")
             move(draft, path)
-        finally:
+        except BaseException:
             draft.unlink(missing_ok=True)
+            raise
         _flush_folder(path.parent)
 
 
