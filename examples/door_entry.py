@@ -2,19 +2,20 @@
 
     python examples/door_entry.py
 
-It runs on synthetic hands. For a real door, replace `visitors` with your camera and keypad, give
+It runs on synthetic hands. For a real door, replace `camera` and `visitors` with your own, give
 the gallery a path, and store the PINs and the failures too, so that a power cut resets no limit.
 
 palmcore does no liveness detection: a good photo of a palm may pass. Hence the PIN. And each
-attempt is another chance of a false match, so the error rates hold only if attempts are limited.
+showing is another chance of a false match, so the error rates hold only if attempts are limited.
 """
 
 import hashlib
 import hmac
 import os
+import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -33,6 +34,18 @@ def pin_digest(pin: str, salt: bytes) -> bytes:
     return hashlib.scrypt(pin.encode(), salt=salt, n=2**14, r=8, p=1)
 
 
+def watch(frames: Iterable[ImageSource], say: Callable[[str], None]) -> pc.Capture:
+    """Guide the visitor until the capture has enough frames, or the camera has no more."""
+    capture, said = pc.Capture(), ""
+    for frame in frames:
+        step = capture.add(frame)
+        if step.done:
+            break
+        if step.advice != said:
+            say(said := step.advice)
+    return capture
+
+
 class Door:
     def __init__(self, gallery: pc.Gallery, clock: Callable[[], float] = time.monotonic) -> None:
         self.gallery = gallery
@@ -40,16 +53,16 @@ class Door:
         self.pins: dict[str | None, tuple[bytes, bytes]] = {}
         self.failures: dict[str | None, list[float]] = defaultdict(list)  # None: the whole door
 
-    def register(self, name: str, pin: str, *pictures: ImageSource) -> None:
-        self.gallery.enroll(name, *pictures)  # Refuses a palm that has another name.
+    def register(self, name: str, pin: str, *showings: pc.Capture) -> None:
+        self.gallery.enroll(name, *showings)  # Refuses a palm that has another name.
         salt = os.urandom(16)
         self.pins[name] = salt, pin_digest(pin, salt)
 
-    def attempt(self, picture: ImageSource, pin: str) -> str:
+    def attempt(self, showing: pc.Capture, pin: str) -> str:
         if self.recent_failures(None) >= FAILURES_AT_THE_DOOR:
             return WAIT
         try:
-            name = self.gallery.identify(picture).id
+            name = self.gallery.identify(showing).id
         except pc.CaptureError:
             return AGAIN  # Nothing was compared, so it does not count as an attempt.
 
@@ -70,22 +83,34 @@ class Door:
         return len(self.failures[key])
 
 
-def visitors() -> Iterator[tuple[str, ImageSource, str]]:
-    yield "ana", synthetic_hand(0, capture=2), "4821"
-    yield "no hand in view", np.zeros((480, 480), np.uint8), "4821"
-    yield "a stranger who knows ana's PIN", synthetic_hand(2), "4821"
+def camera(palm: int | None, visit: int = 0) -> Iterator[ImageSource]:
+    """Yield an empty scene, and then a hand that comes in from the side and is held still."""
+    yield np.full((480, 640), 20, np.uint8)
+    if palm is not None:
+        for distance in 330, 120, 30, 8, 3, 1, 0, 2, 4, 1, 3, 0:
+            yield synthetic_hand(palm, visit, size=(640, 480), offset=(distance, 0))
+
+
+def visitors() -> Iterator[tuple[str, Iterable[ImageSource], str]]:
+    yield "ana", camera(0, visit=2), "4821"
+    yield "no hand in view", camera(None), "4821"
+    yield "a stranger who knows ana's PIN", camera(2), "4821"
     for guess in "0000", "1111", "1234", "9035":  # The last is right, but comes too late.
-        yield f"a photo of ben's palm, PIN {guess}", synthetic_hand(1, capture=2), guess
-    yield "ana", synthetic_hand(0, capture=3), "4821"
+        yield f"a photo of ben's palm, PIN {guess}", camera(1, visit=2), guess
+    yield "ana", camera(0, visit=3), "4821"
+
+
+def display(advice: str) -> None:
+    print(f"  [{advice}]", file=sys.stderr)
 
 
 def main() -> None:
     with pc.Gallery() as gallery:
         door = Door(gallery)
-        door.register("ana", "4821", synthetic_hand(0), synthetic_hand(0, capture=1))
-        door.register("ben", "9035", synthetic_hand(1), synthetic_hand(1, capture=1))
-        for who, picture, pin in visitors():
-            print(f"{who}: {door.attempt(picture, pin)}")
+        for palm, (name, pin) in enumerate([("ana", "4821"), ("ben", "9035")]):
+            door.register(name, pin, *(watch(camera(palm, visit), display) for visit in (0, 1)))
+        for who, frames, pin in visitors():
+            print(f"{who}: {door.attempt(watch(frames, display), pin)}", flush=True)
 
 
 if __name__ == "__main__":
