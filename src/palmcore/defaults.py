@@ -9,3 +9,6 @@ FALSE_PAIR_RATE = 1e-3
 
 # The ways to find a hand in a picture. The first is the default.
 FINDERS = ("auto", "network", "outline")
+
+# The limits of a service, which `palmcore.service.Settings` explains.
+MAX_FAILURES, MAX_CAPTURES, MAX_UPLOAD = 20, 16, 20

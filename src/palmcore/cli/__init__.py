@@ -24,6 +24,7 @@ COMMANDS = {
     "verify": "gallery",
     "identify": "gallery",
     "duplicates": "gallery",
+    "serve": "serve",
     "list": "records",
     "show": "records",
     "set-data": "records",
