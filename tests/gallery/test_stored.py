@@ -153,3 +153,15 @@ def test_two_people_whose_names_differ_only_in_unicode_form_both_stay(path, migr
 
 def test_the_upgrade_command(cli, stored, path):
     assert [cli("upgrade", path, "--json").json["upgraded"] for _ in range(2)] == [True, False]
+
+
+@pytest.mark.parametrize("migrated", [False, True])
+def test_the_owners_of_slots_come_in_their_order(path, migrated):
+    names = ["ana", "ben", "ana", "cy", "ana", "dev"]
+    with pc.Gallery(write_format_1(path, [(n, noise(i)) for i, n in enumerate(names)])) as gallery:
+        assert not migrated or gallery.upgrade()
+        with gallery._store.reading() as tables:
+            everyone = [("ana", [0, 2, 4]), ("dev", [5]), ("ben", [1]), ("cy", [3])]
+            for count in range(1, 6):
+                assert list(tables.owners([4, 0, 5, 2, 1, 3], count).items()) == everyone[:count]
+            assert tables.owners([], 1) == {}

@@ -94,8 +94,14 @@ class Upkeep:
     def backup(self, path: File, *, overwrite: bool = False) -> None:
         """Write a checked copy of one moment of the gallery, private and with the same key.
 
-        Searches carry on meanwhile, and changes wait. An earlier backup at `path` is replaced once
-        the new one is whole. Any other file there is an `InputError`, unless `overwrite`.
+        Searches carry on meanwhile, and changes wait.
+
+        Args:
+            path: The copy. An earlier backup there is replaced once the new one is whole.
+            overwrite: Also replace any other file, which is otherwise refused.
+
+        Raises:
+            FormatError: The gallery is damaged. An earlier backup stays as it was.
         """
         file, key = checked_path(path, "a backup"), self._store.database.key
         target = FileDatabase(file, key, read_only=False, timeout=self._timeout)
@@ -134,6 +140,9 @@ class Upkeep:
 
         Returns:
             The names that were added and joined, and why each of the rest was left out.
+
+        Raises:
+            FormatError: The other gallery is damaged, or its key is wrong.
         """
         check_batch_options(None, progress)
         allow_duplicate, key = flag(allow_duplicate, "allow_duplicate"), _key(key)

@@ -34,10 +34,15 @@ class Format1(Tables):
         forms = {name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)}
         return {form: slots for form in forms if (slots := self._slots_of(form))}
 
-    def owner(self, slot: int) -> tuple[str, list[int]]:
-        (name,) = self._names([slot])
-        self._require(slot in (slots := self._slots_of(name)), "a name has lost templates")
-        return name, slots
+    def owners(self, slots: Sequence[int], count: int) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for slot in slots:
+            if len(found) == count:
+                break
+            if (name := self._names([slot])[0]) not in found:
+                found[name] = self._slots_of(name)
+            self._require(slot in found[name], "a name has lost templates")
+        return found
 
     def blobs(self, slots: Sequence[int]) -> list[bytes]:
         rows = self.connection.run(f"SELECT * FROM templates WHERE slot {IN_LIST}", listed(slots))

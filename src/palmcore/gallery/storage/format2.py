@@ -2,8 +2,9 @@
 
 import json
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from palmcore.gallery.records import Record, TemplateRecord, canonical, time_at
@@ -90,11 +91,24 @@ class Format2(Tables):
             if canonical(stored) == canonical(name)
         }
 
-    def owner(self, slot: int) -> tuple[str, list[int]]:
-        people = self._people.where("number = (SELECT person FROM slots WHERE slot = ?)", slot)
-        slots = [row.slot for person in people for row in self._held_by(person)]
-        self._require(slot in slots, "a template has no name")
-        return self._names(people)[0], slots
+    def owners(self, slots: Sequence[int], count: int) -> dict[str, list[int]]:
+        held: dict[int, list[Slot]] = defaultdict(list)
+        seen: set[int] = set()
+        order: dict[int, None] = {}
+        unseen = (slot for slot in slots if slot not in seen)
+        while wanted := list(islice(unseen, count - len(order))):
+            condition = f"person IN (SELECT person FROM slots WHERE slot {IN_LIST})"
+            rows = {row.slot: row for row in self._slots.where(condition, listed(wanted))}
+            order |= dict.fromkeys(row.person for row in in_order(self.connection, rows, wanted))
+            seen.update(rows)
+            for row in rows.values():
+                held[row.person].append(row)
+        numbered = {p.number: p for p in self._people.where(f"number {IN_LIST}", listed(order))}
+        people = in_order(self.connection, numbered, list(order))
+        return {
+            name: [row.slot for row in self._all_of(person, held[person.number])]
+            for name, person in zip(self._names(people), people, strict=True)
+        }
 
     def blobs(self, slots: Sequence[int]) -> list[bytes]:
         # The seal vouches for the place. The rest of a row is checked when its owner is asked for.
@@ -152,11 +166,13 @@ class Format2(Tables):
         return dict(zip(self._names(people), people, strict=True))
 
     def _held_by(self, person: Person) -> list[Slot]:
-        rows = {row.number: row for row in self._slots.where("person = ?", person.number)}
-        # A damaged index can skip or repeat rows, and a removal would then leave some behind.
-        own = [row for _, row in sorted(rows.items()) if row.person == person.number]
+        return self._all_of(person, self._slots.where("person = ?", person.number))
+
+    def _all_of(self, person: Person, rows: Iterable[Slot]) -> list[Slot]:
+        """A damaged index can skip or repeat rows, and a removal would then leave some behind."""
+        own = {row.number: row for row in rows if row.person == person.number}
         self._require(len(own) == person.templates > 0, "a name has lost templates")
-        return own
+        return [own[number] for number in sorted(own)]
 
     def _slot_rows(self, slots: Sequence[int]) -> list[Slot]:
         rows = self._slots.where(f"slot {IN_LIST}", listed(slots)) if slots else []

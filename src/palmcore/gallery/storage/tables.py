@@ -63,8 +63,8 @@ class Tables(ABC):
         """Return the stored names that are this one in any Unicode form, and the slots of each."""
 
     @abstractmethod
-    def owner(self, slot: int) -> tuple[str, list[int]]:
-        """Return the name that holds a slot, and all of its slots."""
+    def owners(self, slots: Sequence[int], count: int) -> dict[str, list[int]]:
+        """Return the first `count` names that hold these slots, and all the slots of each."""
 
     @abstractmethod
     def blobs(self, slots: Sequence[int]) -> list[bytes]:
@@ -93,6 +93,9 @@ class Tables(ABC):
         if len(held) > 1:
             raise InputError(f"{name!r} could be any of {list(held)!a}: give one exactly")
         return held.popitem()
+
+    def owner(self, slot: int) -> tuple[str, list[int]]:
+        return self.owners([slot], 1).popitem()
 
     def known(self, name: str) -> tuple[str, list[int]]:
         if not (found := self.find(name))[1]:
