@@ -6,6 +6,7 @@
 #include "roi/locate.hpp"
 #include "roi/outline.hpp"
 #include "roi/resample.hpp"
+#include "roi/skin.hpp"
 
 namespace palmcore::python {
 namespace {
@@ -74,6 +75,21 @@ Contiguous<bool> warp_mask(const Bytes& region, std::array<Pair, 3> place, int s
   return square_array<bool>(size, [&](auto* out) { roi::warp_mask(image, window, size, out); });
 }
 
+roi::Polygon polygon_of(const std::vector<Pair>& corners) {
+  roi::Polygon polygon(corners.size());
+  std::transform(corners.begin(), corners.end(), polygon.begin(), point_of);
+  return polygon;
+}
+
+Bytes find_skin(const Bytes& pixels, std::array<Pair, 3> place, int size,
+                const std::vector<Pair>& core, const std::vector<Pair>& reach) {
+  const roi::ImageView image = image_view(pixels);
+  const roi::Window window = window_of(place);
+  const roi::Polygon inner = polygon_of(core), outer = polygon_of(reach);
+  return square_array<std::uint8_t>(
+      size, [&](auto* out) { roi::find_skin(image, window, size, inner, outer, out); });
+}
+
 py::object locate_hand(const Bytes& pixels) {
   const roi::ImageView picture = image_view(pixels);
   std::optional<roi::Hand> hand;
@@ -92,6 +108,8 @@ void bind(py::module_& module) {
   module.def("warp_to_warm", warp_to_warm, "pixels"_a.noconvert(), "window"_a, "black_outside"_a,
              "colours"_a.noconvert());
   module.def("warp_mask", warp_mask, "region"_a.noconvert(), "window"_a, "size"_a);
+  module.def("find_skin", find_skin, "pixels"_a.noconvert(), "window"_a, "size"_a, "core"_a,
+             "reach"_a);
   module.def(
       "may_show_outline",
       [](const Bytes& pixels) { return roi::may_show_outline(image_view(pixels)); },

@@ -58,31 +58,47 @@ Image shrink_window(const ImageView& image, float pitch, Point low, Point high) 
   return small;
 }
 
-Points pixel_centres(Window window, int size) {
+void sample_into(const ImageView& image, const Points& points, Samples& samples) {
+  const Point shift = image.from_source({});
+  active_resample_kernels().sample(image.data, image.width, image.height, image.channels,
+                                   points.x.data(), points.y.data(), points.size(), 1 / image.pitch,
+                                   shift.x, shift.y, samples.values.data());
+}
+
+// Calls use(row, points, samples) for each row of the window, while the row is in the cache.
+template <class Use>
+void for_each_row(const ImageView& image, Window window, int size, Use use) {
   const Point across = window.across * (1 / float(size)), down = window.down * (1 / float(size));
-  return lattice(window.corner + (across + down) * 0.5f, across, down, size, size);
+  const Point first = window.corner + (across + down) * 0.5f;
+  const Points steps = lattice({}, across, down, size, 1);
+  Points points(size);
+  Samples samples(size, image.channels);
+  for (int row = 0; row < size; ++row) {
+    const Point start = first + down * float(row);
+    for (int i = 0; i < size; ++i) points.x[i] = start.x + steps.x[i];
+    for (int i = 0; i < size; ++i) points.y[i] = start.y + steps.y[i];
+    sample_into(image, points, samples);
+    use(std::size_t(row), points, samples);
+  }
 }
 
 // Shrinks the image first, to `share` of the points' spacing, where that makes it smaller.
-Samples sample_smoothly(const ImageView& image, Window window, int size, const Points& points,
-                        float share) {
+template <class Use>
+void for_each_smooth_row(const ImageView& image, Window window, int size, float share, Use use) {
   const auto [corner, across, down] = window;
   const float pitch = share * std::min(length(across), length(down)) / float(size);
-  if (pitch <= image.pitch) return sample(image, points);
+  if (pitch <= image.pitch) return for_each_row(image, window, size, use);
   const float extent =
       std::max(std::abs(across.x) + std::abs(down.x), std::abs(across.y) + std::abs(down.y));
-  return sample(shrink(image, pitch, corner + (across + down) * 0.5f, extent / 2 + 2 * pitch),
-                points);
+  for_each_row(shrink(image, pitch, corner + (across + down) * 0.5f, extent / 2 + 2 * pitch),
+               window, size, use);
 }
 
 }  // namespace
 
 Samples sample(const ImageView& image, const Points& points) {
   Samples samples(points.size(), image.channels);
-  const Point shift = image.from_source({});
-  active_resample_kernels().sample(image.data, image.width, image.height, image.channels,
-                                   points.x.data(), points.y.data(), points.size(), 1 / image.pitch,
-                                   shift.x, shift.y, samples.values.data());
+  sample_into(image, points, samples);
   return samples;
 }
 
@@ -122,36 +138,39 @@ void resize_to_grey(const ImageView& image, int size, std::uint8_t* out) {
 }
 
 void warp_to_grey(const ImageView& image, Window window, int size, std::uint8_t* out) {
+  const auto store = [=](std::size_t row, const Points&, const Samples& samples) {
+    const std::vector<float> values = greys(samples);
+    std::transform(values.begin(), values.end(), out + row * size,
+                   [](float value) { return std::uint8_t(value + 0.5f); });
+  };
   // Shrinking to this share and then interpolating blurs as much as one plain resize does.
-  const std::vector<float> values =
-      greys(sample_smoothly(image, window, size, pixel_centres(window, size), 0.75f));
-  std::transform(values.begin(), values.end(), out,
-                 [](float value) { return std::uint8_t(value + 0.5f); });
+  for_each_smooth_row(image, window, size, 0.75f, store);
 }
 
 void warp_to_warm(const ImageView& image, Window window, int size, bool black_outside, float* out) {
-  const Points points = pixel_centres(window, size);
+  const auto store = [=](std::size_t row, const Points& points, const Samples& samples) {
+    float* colours = out + 3 * row * size;
+    active_resample_kernels().to_warm(samples.plane(0), samples.plane(1), samples.plane(2), size,
+                                      colours);
+    for (int i = 0; black_outside && i < size; ++i) {
+      if (!image.covers(points[i])) std::fill_n(colours + 3 * i, 3, 0.f);
+    }
+  };
   // The networks were trained on plain bilinear samples, so a little aliasing is not worth
   // removing.
   const bool near = length(window.across) < 2.5f * float(size) * image.pitch;
-  const Samples samples = sample_smoothly(image, window, size, points, near ? 0 : 1);
-  const float *first = samples.plane(0), *green = samples.plane(1), *last = samples.plane(2);
-  const ImageView frame = image;
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    const float gain = frame.covers(points[i]) | !black_outside ? 1.f / 255 : 0;
-    out[3 * i] = gain * larger(first[i], last[i]);
-    out[3 * i + 1] = gain * green[i];
-    out[3 * i + 2] = gain * smaller(first[i], last[i]);
-  }
+  for_each_smooth_row(image, window, size, near ? 0 : 1, store);
 }
 
 void warp_mask(const ImageView& region, Window window, int size, bool* out) {
-  const Points points = pixel_centres(window, size);
-  const Samples samples = sample(region, points);
-  const ImageView frame = region;
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    out[i] = int(frame.covers(points[i])) & (samples.values[i] > 127);
-  }
+  const auto store = [=](std::size_t row, const Points& points, const Samples& samples) {
+    const ImageView frame = region;
+    bool* __restrict bright = out + row * size;
+    for (int i = 0, count = size; i < count; ++i) {
+      bright[i] = int(frame.covers(points[i])) & (samples.values[i] > 127);
+    }
+  };
+  for_each_row(region, window, size, store);
 }
 
 }  // namespace palmcore::roi

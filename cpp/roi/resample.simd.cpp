@@ -47,11 +47,49 @@ void blend_columns(const float* row, int channels, const int* starts, const floa
   }
 }
 
+constexpr std::size_t kBlock = 128;
+using Corners = std::uint32_t[4][kBlock];
+
+template <class T>
+PALMCORE_INLINE std::uint32_t load_word(const std::uint8_t* from) {
+  T word;
+  __builtin_memcpy(&word, from, sizeof word);
+  return word;
+}
+
+// Each corner gets a pixel's channels in its low bytes. No load reads outside the four pixels.
+PALMCORE_INLINE void fetch(const std::uint8_t* image, int channels, const int* offsets,
+                           std::size_t size, int right, int below, Corners& __restrict corners) {
+  for (int row = 0; row < 2; ++row, image += below) {
+    std::uint32_t* __restrict first = corners[2 * row], * __restrict second = corners[2 * row + 1];
+    if (right == 3) {
+      for (std::size_t i = 0; i < size; ++i) {
+        const std::uint8_t* at = image + offsets[i];
+        first[i] = load_word<std::uint32_t>(at);
+        second[i] = load_word<std::uint32_t>(at + 2);
+        __asm__("");  // The compiler's own gathers are slower than these loads.
+      }
+      for (std::size_t i = 0; i < size; ++i) second[i] >>= 8;
+    } else if (right == 1) {
+      for (std::size_t i = 0; i < size; ++i) {
+        first[i] = load_word<std::uint16_t>(image + offsets[i]);
+        __asm__("");
+      }
+      for (std::size_t i = 0; i < size; ++i) second[i] = first[i] >> 8;
+    } else {
+      for (std::size_t i = 0; i < size; ++i) {
+        first[i] = 0;
+        __builtin_memcpy(first + i, image + offsets[i], channels);
+        second[i] = first[i];
+      }
+    }
+  }
+}
+
 // Addresses and weights are worked out for a block at a time, so that only the loads are scalar.
 void sample(const std::uint8_t* image, int width, int height, int channels, const float* x,
             const float* y, std::size_t count, float scale, float shift_x, float shift_y,
             float* planes) {
-  constexpr std::size_t kBlock = 128;
   const int right = width > 1 ? channels : 0, below = height > 1 ? width * channels : 0;
   const int last_column = max(width - 2, 0), last_row = max(height - 2, 0);
   for (std::size_t begin = 0; begin < count; begin += kBlock) {
@@ -66,27 +104,34 @@ void sample(const std::uint8_t* image, int width, int height, int channels, cons
       across[i] = u - float(column);
       down[i] = v - float(row);
     }
+    Corners corners;
+    fetch(image, channels, offsets, size, right, below, corners);
     for (int channel = 0; channel < channels; ++channel) {
-      std::uint8_t corners[4][kBlock];
-      for (std::size_t i = 0; i < size; ++i) {
-        const std::uint8_t* at = image + offsets[i] + channel;
-        corners[0][i] = at[0];
-        corners[1][i] = at[right];
-        corners[2][i] = at[below];
-        corners[3][i] = at[below + right];
-      }
       float* out = planes + channel * count + begin;
       for (std::size_t i = 0; i < size; ++i) {
-        const float upper = corners[0][i] + across[i] * float(corners[1][i] - corners[0][i]);
-        const float lower = corners[2][i] + across[i] * float(corners[3][i] - corners[2][i]);
+        const auto at = [&](int corner) {
+          return float(int(corners[corner][i] >> 8 * channel & 255));
+        };
+        const float upper = at(0) + across[i] * (at(1) - at(0));
+        const float lower = at(2) + across[i] * (at(3) - at(2));
         out[i] = upper + down[i] * (lower - upper);
       }
     }
   }
 }
 
+void to_warm(const float* first, const float* green, const float* last, std::size_t count,
+             float* __restrict out) {
+  constexpr float kGain = 1.f / 255;
+  for (std::size_t i = 0; i < count; ++i) {
+    out[3 * i] = kGain * max(first[i], last[i]);
+    out[3 * i + 1] = kGain * green[i];
+    out[3 * i + 2] = kGain * min(first[i], last[i]);
+  }
+}
+
 }  // namespace
 
-const ResampleKernels resample_kernels = {blend_rows, blend_columns, sample};
+const ResampleKernels resample_kernels = {blend_rows, blend_columns, sample, to_warm};
 
 }  // namespace palmcore::PALMCORE_ISA

@@ -20,6 +20,9 @@ struct ResampleKernels {
   void (*sample)(const std::uint8_t* image, int width, int height, int channels, const float* x,
                  const float* y, std::size_t count, float scale, float shift_x, float shift_y,
                  float* planes);
+  // Interleaves three planes from 0 to 255 as colours from 0 to 1, the larger outer one first.
+  void (*to_warm)(const float* first, const float* green, const float* last, std::size_t count,
+                  float* out);
 };
 
 PALMCORE_KERNEL_TABLE(ResampleKernels, resample_kernels)

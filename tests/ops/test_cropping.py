@@ -8,6 +8,7 @@ from scipy.ndimage import map_coordinates
 import palmcore as pc
 from palmcore.datasets import draw_hand
 from palmcore.ops.cropping import (
+    find_skin,
     locate_hand,
     may_show_outline,
     resize_to_grey,
@@ -90,6 +91,23 @@ def test_mask_is_the_region_within_the_frame():
     points = centres(square := Window(3.3 - 20j, 80 + 30j, -30 + 80j), 40)
     expected = (points.real > 19) & (points.real < 79) & (np.abs(points.imag - 19) < 20)
     assert np.array_equal(Region(cells, 1 + 1j, 4).within(square, 40), expected)
+
+
+@given(pixels=pictures(), corner=st.complex_numbers(max_magnitude=30), way=st.sampled_from([1, -1]))
+def test_skin_is_the_core_and_what_has_its_colour(isa, pixels, corner, way):
+    window, colours = Window(corner + 0.013 + 0.017j, 60, 60j), np.empty((20, 20, 3), "f")
+    points, (height, width) = centres(window, 20), pixels.shape[:2]
+    diamond, away = np.array([1, 1j, -1, -1j])[::way], points - window.centre
+    distance = abs(away.real) + abs(away.imag)
+    warp_to_warm(pixels, window, colours)
+    brightness = colours.sum(axis=2, keepdims=True) + 0.08
+    looks = np.dstack([np.log(brightness) / 0.75, colours[..., ::2] / brightness / 0.06])
+    usual = np.quantile(looks[distance < 10], 0.5, axis=0, method="higher")
+    skin = (distance < 10) | (np.square(looks - usual).sum(axis=2) < 1) & (distance < 29)
+    points -= complex(width - 1, height - 1) / 2
+    skin &= (abs(points.real) < width / 2) & (abs(points.imag) < height / 2)
+    polygons = [(window.centre + radius * diamond).tolist() for radius in (10, 29)]
+    assert np.array_equal(find_skin(pixels, window, 20, *polygons), 255 * skin)
 
 
 @given(pictures(700))

@@ -12,6 +12,13 @@ def warp_to_warm(
     pixels: _Bytes, window: Sequence[_Pair], black_outside: bool, colours: NDArray[np.float32]
 ) -> None: ...
 def warp_mask(region: _Bytes, window: Sequence[_Pair], size: int) -> NDArray[np.bool_]: ...
+def find_skin(
+    pixels: _Bytes,
+    window: Sequence[_Pair],
+    size: int,
+    core: Sequence[_Pair],
+    reach: Sequence[_Pair],
+) -> _Bytes: ...
 def locate_hand(
     pixels: _Bytes,
 ) -> tuple[_Bytes, _Pair, float, _Pair, _Pair, float, float, float] | None: ...

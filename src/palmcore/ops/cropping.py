@@ -4,6 +4,7 @@ Pixels are uint8, grey or three channels. A point is the complex number x + iy, 
 down and pixel centres at whole numbers, so multiplying by 1j turns clockwise on the screen.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -60,11 +61,18 @@ def warp_mask(cells: Bytes, window: Place, size: int) -> NDArray[np.bool_]:
     return core.warp_mask(_packed(cells), _pairs(window), size)
 
 
+def find_skin(
+    pixels: Bytes, window: Place, size: int, sure: Sequence[complex], reach: Sequence[complex]
+) -> Bytes:
+    """Return a window's cells: 255 within the convex `reach`, if in `sure` or of its colour."""
+    return core.find_skin(_packed(pixels), _pairs(window), size, _pairs(sure), _pairs(reach))
+
+
 def _packed(pixels: Bytes) -> Bytes:
     if not isinstance(pixels, np.ndarray) or pixels.dtype != np.uint8:
         raise InputTypeError("pixels must be a uint8 array")
     return np.ascontiguousarray(pixels)
 
 
-def _pairs(points: Place) -> list[tuple[float, float]]:
+def _pairs(points: Sequence[complex]) -> list[tuple[float, float]]:
     return [(point.real, point.imag) for point in points]

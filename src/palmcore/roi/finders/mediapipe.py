@@ -76,6 +76,8 @@ def read_landmarks(pixels: Pixels, view: Window, thorough: bool = False) -> Land
     """`thorough` asks the larger network, which takes twice as long."""
     name = "hand_landmark_full" if thorough else "hand_landmark_lite"
     places, presence, right, _ = run_network(name, pixels, view)
-    x, y, _ = places.astype(np.float64).reshape(21, 3).T / _LANDMARK_SIDE
-    joints = view.corner + x * view.across + y * view.down
+    corner, across, down = view.corner, view.across / _LANDMARK_SIDE, view.down / _LANDMARK_SIDE
+    joints = np.array(
+        [corner + x * across + y * down for x, y, _ in places.reshape(21, 3).tolist()]
+    )
     return Landmarks(joints, float(presence[0]), float(right[0]))

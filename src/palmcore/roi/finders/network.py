@@ -1,13 +1,14 @@
 """Finds the nearest open palm in any scene, with two neural networks."""
 
+from functools import partial
 from statistics import median
 
 from palmcore.images import Picture, Pixels
 from palmcore.roi.finders.mediapipe import Landmarks, detect_hands, read_landmarks, view_of
 from palmcore.roi.finders.outline import Outline
-from palmcore.roi.finders.pose import MEAN_HAND, TIPS, Pose
+from palmcore.roi.finders.pose import Pose
 from palmcore.roi.finders.skin import skin_around
-from palmcore.roi.hand import BREADTH_PER_SPAN, Hand, Region, Window
+from palmcore.roi.hand import BREADTH_PER_SPAN, Hand, Window
 
 # The detector misses a hand that fills the picture, unless it is shown with a margin.
 _MARGINS = (1.0, 1.7)
@@ -78,11 +79,11 @@ def judged(
         return "no_hand"
     seen = Pose.of(landmarks.joints)
     outline = outline if outline and outline.has_gaps_at(*seen.gaps()) else None
-    frame = Region.everywhere(pixels)
-    if not (outline.hand.silhouette if outline else frame).holds(seen.forearm):
+    visible = partial(in_frame, pixels)
+    if not (outline.hand.silhouette.holds if outline else visible)(seen.forearm):
         seen = seen.unsquashed()
     # An outline has proved its fingers already.
-    whole_fingers = not outline and all(map(frame.holds, seen.place(MEAN_HAND[TIPS]).tolist()))
+    whole_fingers = not outline and all(map(visible, seen.tips))
     if fault := seen.fault(landmarks.joints, whole_fingers):
         return fault
     if seen.side != known and _shows_back(pixels, landmarks, seen.side):
@@ -95,6 +96,11 @@ def judged(
     breadth = BREADTH_PER_SPAN * abs(right - left)
     skin = skin_around(pixels, pose)
     return Hand(skin, left, right, breadth, pose.side, pose.tilt, landmarks.joints)
+
+
+def in_frame(pixels: Pixels, point: complex) -> bool:
+    height, width = pixels.shape[:2]
+    return bool(-0.5 <= point.real < width - 0.5 and -0.5 <= point.imag < height - 0.5)
 
 
 def _shows_back(pixels: Pixels, landmarks: Landmarks, side: str) -> bool:

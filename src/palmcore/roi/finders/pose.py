@@ -1,5 +1,10 @@
-"""How a hand is held, from its 21 landmarks and those of a mean hand."""
+"""How a hand is held, from its 21 landmarks and those of a mean hand.
 
+It runs for every live frame, and on so few points Python's own numbers are faster than NumPy's.
+"""
+
+from collections.abc import Iterable
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +12,7 @@ import numpy as np
 from palmcore.roi.hand import Points
 
 WRIST, THUMB_TIP = 0, 4
-KNUCKLES, TIPS = np.arange(5, 21, 4), np.arange(8, 21, 4)
+KNUCKLES, TIPS = [5, 9, 13, 17], [8, 12, 16, 20]
 # A left palm, fingers up, in a frame where its outer finger gaps lie at -0.5 and 0.5.
 MEAN_HAND = np.array([
     0.46 + 2.07j,
@@ -21,6 +26,9 @@ _PALM = [WRIST, 1, 2, *KNUCKLES]
 _PALM_CENTRE = complex(MEAN_HAND[_PALM].mean())
 _CENTRED = MEAN_HAND[_PALM] - _PALM_CENTRE
 _FIT = np.linalg.pinv(np.column_stack([_CENTRED, _CENTRED.conj()]))
+_TURN_WEIGHTS, _SKEW_WEIGHTS = _FIT.tolist()
+_GAPS, _FOREARM = (-0.5 + 0j, 0.5 + 0j), complex(MEAN_HAND[WRIST] + 0.25j)
+_MEAN_KNUCKLES, _MEAN_TIPS = MEAN_HAND[KNUCKLES].tolist(), MEAN_HAND[TIPS].tolist()
 
 # Hands differ in shape by about this much skew, so only what lies beyond it is taken for tilt.
 _USUAL_SKEW = 0.06
@@ -42,28 +50,38 @@ class Pose(NamedTuple):
 
     @classmethod
     def of(cls, joints: Points) -> "Pose":
-        side = side_of(joints)
-        centre = complex(joints[_PALM].mean())
+        side, points = side_of(joints), joints.tolist()
+        palm = [points[joint] for joint in _PALM]
+        centre = sum(palm) / len(palm)
         # A right palm is a left one in the mirror.
-        palm = joints[_PALM] - centre
-        turn, skew = _FIT @ palm if side == "left" else (_FIT @ -palm.conj()).conj()
-        return cls(side, centre, complex(turn), complex(skew / turn) if turn else 1)
+        palm = [each - centre if side == "left" else (centre - each).conjugate() for each in palm]
+        turn, skew = sum(map(mul, _TURN_WEIGHTS, palm)), sum(map(mul, _SKEW_WEIGHTS, palm))
+        if side == "right":
+            turn, skew = turn.conjugate(), skew.conjugate()
+        return cls(side, centre, turn, skew / turn if turn else 1)
 
-    def place(self, points: Points) -> Points:
+    def place(self, points: Iterable[complex]) -> list[complex]:
         """Return where points of the mean hand lie in the picture."""
-        points = points - _PALM_CENTRE
-        points = points if self.side == "left" else -points.conj()
-        return self.centre + self.turn * (points + self.skew * points.conj())
+        direct, mirrored = self.turn, self.turn * self.skew
+        if self.side == "right":
+            direct, mirrored = -mirrored, -direct
+        origin = self.centre - direct * _PALM_CENTRE - mirrored * _PALM_CENTRE.conjugate()
+        return [origin + direct * point + mirrored * point.conjugate() for point in points]
 
     def gaps(self) -> tuple[complex, complex]:
         """Return the outer finger gaps, left and right as seen with the fingers up."""
-        index, little = self.place(np.array([-0.5, 0.5 + 0j])).tolist()
+        index, little = self.place(_GAPS)
         return (index, little) if self.side == "left" else (little, index)
 
     @property
     def forearm(self) -> complex:
         """A point a little beyond the wrist."""
-        return complex(self.place(MEAN_HAND[[WRIST]] + 0.25j)[0])
+        return self.place([_FOREARM])[0]
+
+    @property
+    def tips(self) -> list[complex]:
+        """Where the mean hand's fingers would end."""
+        return self.place(_MEAN_TIPS)
 
     def unsquashed(self) -> "Pose":
         """Go by the gaps alone: the network squashes a hand whose wrist it cannot see."""
@@ -87,17 +105,19 @@ class Pose(NamedTuple):
         """Return the reason why this is no open, flat hand."""
         if abs(self.skew) > _MOST_SKEW:
             return "not_facing"
-        mean = self.place(MEAN_HAND)
-        outward = np.exp(-1j * np.angle(joints[KNUCKLES] - joints[WRIST]))
-        reach = ((joints[TIPS] - joints[KNUCKLES]) * outward).real
+        points, curled = joints.tolist(), False
         least = _LEAST_FINGER if whole_fingers else _LEAST_CUT_FINGER
-        curled = (reach < least * np.abs(mean[TIPS] - mean[KNUCKLES])).any()
-        left, right = self.place(np.array([-0.5, 0.5 + 0j]))
-        thumb = ((joints[THUMB_TIP] - left) / (right - left)).real - 0.5
+        fingers = zip(KNUCKLES, TIPS, self.place(_MEAN_KNUCKLES), self.tips, strict=True)
+        for knuckle, tip, mean_knuckle, mean_tip in fingers:
+            outward = points[knuckle] - points[WRIST]
+            reach = ((points[tip] - points[knuckle]) * outward.conjugate()).real
+            curled |= reach < least * abs(mean_tip - mean_knuckle) * abs(outward)
+        left, right = self.place(_GAPS)
+        thumb = ((points[THUMB_TIP] - left) / (right - left)).real - 0.5
         return "not_open" if curled or thumb > _THUMB_ON_PALM else None
 
 
 def side_of(joints: Points) -> str:
     """Return which hand this is if it shows its palm: a left one has the index on the left."""
-    index, middle, _, little = joints[KNUCKLES]
-    return "left" if ((little - index) * (middle - joints[WRIST]).conjugate()).imag > 0 else "right"
+    wrist, index, middle, _, little = map(joints.item, [WRIST, *KNUCKLES])
+    return "left" if ((little - index) * (middle - wrist).conjugate()).imag > 0 else "right"
