@@ -12,7 +12,7 @@ from palmcore.capture.selection import Frame, Selection
 from palmcore.datasets import synthetic_crop, synthetic_hand, synthetic_scan
 from palmcore.gallery import DifferentPalmError, DuplicatePalmError
 from palmcore.roi.finders import mediapipe
-from tests.showings import captured, empty, held, showing, synthetic, wall
+from tests.showings import captured, empty, frame, held, showing, synthetic, wall
 
 ANA, BEN, STRANGER = 0, 1, 2
 
@@ -35,7 +35,7 @@ def networks_run(monkeypatch):
 
 def test_a_showing_is_named_while_held_and_after_it_has_left(gallery):
     capture = pc.Capture()
-    steps = [capture.add(frame) for frame in showing(synthetic(ANA, 1), wall(), hold=6)]
+    steps = [capture.add(picture) for picture in showing(synthetic(ANA, 1), wall(), hold=6)]
     assert (steps[0].reason, steps[0].done, steps[0].progress) == ("no_hand", False, 0)
     assert steps[13].done and steps[13].usable and steps[13].progress == 1
     assert not steps[-1].usable
@@ -43,11 +43,22 @@ def test_a_showing_is_named_while_held_and_after_it_has_left(gallery):
     assert gallery.verify("ana", capture) and not gallery.verify("ben", capture)
 
 
-def test_a_followed_hand_costs_one_small_network_a_frame(networks_run):
-    capture = captured(held(ANA)[:3])
+def test_a_turning_hand_costs_one_small_network_a_frame(networks_run):
+    capture = captured(held(ANA))
     networks_run.clear()
-    assert all(capture.add(frame).usable for frame in held(ANA)[3:])
+    assert all(capture.add(frame(synthetic(ANA, 1), wall(), turn=8 * n)) for n in (1, 2, 3))
     assert networks_run == ["hand_landmark_lite"] * 3
+
+
+@pytest.mark.parametrize("step", [(0, 0), (8, 0), (-5, 6)])
+def test_a_sliding_hand_takes_its_crop_along_and_costs_a_third(networks_run, step):
+    capture, picture = captured(held(ANA)), held(ANA)[-1]
+    start = capture.add(picture).corners.mean(axis=0)
+    networks_run.clear()
+    for shift in np.arange(1, 7)[:, None] * step:
+        corners = capture.add(np.roll(picture, shift, axis=(1, 0))).corners
+        assert np.abs(corners.mean(axis=0) - start - shift).max() < 5
+    assert networks_run == ["hand_landmark_lite"] * 2
 
 
 @pytest.mark.parametrize(
@@ -70,8 +81,8 @@ def test_frames_need_not_be_a_smooth_film(gallery, frames):
 def test_another_hand_takes_over_and_is_never_mixed_in(gallery, gap):
     capture = captured([*held(ANA), *[empty()] * gap])
     assert capture.done
-    for frame in held(BEN):
-        step = capture.add(frame)
+    for picture in held(BEN):
+        step = capture.add(picture)
         assert owners(gallery, capture) in ([{"ben"}] if step.done else [{"ana"}, {"ben"}])
     assert capture.done and capture.showings == 2
 
@@ -101,8 +112,8 @@ def test_a_slow_dissolve_does_not_link_two_hands(gallery):
 def test_any_sequence_of_hands_leaves_one_palm(gallery, runs):
     capture = pc.Capture()
     for palm, count in runs:
-        for frame in [empty()] * count if palm is None else held(palm)[:count]:
-            step = capture.add(frame)
+        for picture in [empty()] * count if palm is None else held(palm)[:count]:
+            step = capture.add(picture)
             found = owners(gallery, capture)
             assert len(found) <= 1 and len(capture.templates) <= 3
             if step.done and step.usable:
@@ -117,8 +128,8 @@ def test_the_best_and_most_different_frames_are_kept():
     twins = [Frame(crop(0, n), 0.9 - n / 100, None) for n in range(3)]
     other, poor = Frame(crop(1, 0), 0.8, None), Frame(crop(2, 0), 0.3, None)
     selection = Selection.of(twins[0])
-    for frame in *twins[1:], other, poor:
-        selection = selection.offered(frame)
+    for picture in *twins[1:], other, poor:
+        selection = selection.offered(picture)
     assert len(selection.frames) == 3
     assert selection.frames[0] == twins[0] and selection.frames[-1] == other
 
@@ -163,8 +174,8 @@ def test_an_unreadable_frame_changes_nothing():
 def test_the_rate_holds_however_often_a_showing_is_asked_about(gallery, rate):
     """Each template that is tried has a chance of 10**-threshold against each that is enrolled."""
     capture, lowest = pc.Capture(), {}
-    for frame in held(STRANGER, 12):
-        capture.add(frame)
+    for picture in held(STRANGER, 12):
+        capture.add(picture)
         found = gallery.identify(capture, fpir=rate)
         assert not found and gallery.identify(capture, fpir=rate).threshold == found.threshold
         for template in capture.templates:

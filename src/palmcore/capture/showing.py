@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from palmcore.capture.assessment import Assessment, examine
-from palmcore.capture.selection import MOST_FRAMES, Frame, Selection
+from palmcore.capture.selection import Frame, Selection
 from palmcore.errors import CaptureError
 from palmcore.images import ImageSource
 from palmcore.matching import Template
@@ -13,8 +13,8 @@ from palmcore.roi.refusals import ADVICE
 from palmcore.roi.tracking import Tracker
 
 GOOD_QUALITY = 0.5
-# A showing has enough after MOST_FRAMES good frames, or after this many usable ones.
-_PATIENCE = 10
+# A showing has enough after so many good frames, or after so many usable ones.
+_ENOUGH, _PATIENCE = 4, 10
 # The progress that another hand must make to take the place of one that has not left.
 _TAKEOVER = 0.5
 # The hand has left after this many frames in a row without one.
@@ -55,7 +55,7 @@ class _Showing:
 
     @property
     def progress(self) -> float:
-        return min(max(self.good / MOST_FRAMES, self.usable / _PATIENCE), 1.0)
+        return min(max(self.good / _ENOUGH, self.usable / _PATIENCE), 1.0)
 
 
 class Capture:

@@ -92,6 +92,14 @@ class Hand(NamedTuple):
     joints: Points | None = None
     """The 21 standard landmarks."""
 
+    def moved(self, shift: complex) -> "Hand":
+        cells, origin, pitch = self.silhouette
+        joints = None if self.joints is None else self.joints + shift
+        region, left, right = Region(cells, origin + shift, pitch), self.left, self.right
+        return self._replace(
+            silhouette=region, left=left + shift, right=right + shift, joints=joints
+        )
+
 
 # Returns the hand, or a reason from `palmcore.roi.refusals.ADVICE`.
 Finder: TypeAlias = Callable[[Picture], Hand | str]
