@@ -32,7 +32,7 @@ void slice(const Bytes& rows, Bytes& blocks) {
 }
 
 py::tuple search(const py::tuple& probes, const Bytes& rows, const Bytes& blocks,
-                 std::size_t length) {
+                 std::size_t length, bool unusual) {
   const Sketches view{rows.data(), blocks.data(), count_rows(rows, blocks)};
   require(length <= view.count, "the shortlist is longer than the sketches");
   const auto packed = code_pointers(probes);
@@ -40,7 +40,9 @@ py::tuple search(const py::tuple& probes, const Bytes& rows, const Bytes& blocks
   Contiguous<std::uint16_t> votes({packed.size(), length});
   std::int64_t* index_out = indices.mutable_data();
   std::uint16_t* vote_out = votes.mutable_data();
-  without_gil([&] { shortlist(packed, view, length, index_out, vote_out); });
+  without_gil([&] {
+    shortlist(packed, view, unusual ? Poses::unusual : Poses::usual, length, index_out, vote_out);
+  });
   return py::make_tuple(indices, votes);
 }
 
@@ -49,7 +51,7 @@ void bind(py::module_& module) {
   module.attr("BLOCK_SKETCHES") = kBlockSketches;
   module.def("sketches", sketches, "codes"_a);
   module.def("shortlist", search, "probes"_a, "rows"_a.noconvert(), "blocks"_a.noconvert(),
-             "length"_a);
+             "length"_a, "unusual"_a);
   module.def("slice", slice, "rows"_a.noconvert(), "blocks"_a.noconvert());
 }
 

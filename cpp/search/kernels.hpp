@@ -24,45 +24,74 @@ struct StrokeFilters {
 inline constexpr int kBlockSketches = 512, kPlaneBytes = kBlockSketches / 8;
 inline constexpr std::size_t kBlockBytes = kSketchBits * kPlaneBytes;
 
-inline constexpr int kShifts = 77, kMostWindows = kShifts, kWindowShifts = 9;
-inline constexpr unsigned kRecent = 32;        // No window spans more consecutive shifts.
-inline constexpr std::size_t kOffsetUnit = 8;  // Bytes. Addressing scales by this for free.
+inline constexpr int kQuadrantBytes = kQuadrantBits * kPlaneBytes;
+inline constexpr int kOffsetUnit = 8;  // Bytes. Addressing scales by this for free.
 
-// The planes of one quadrant where the probe, at one shift, has its highest and lowest features.
-template <int Digits>
-struct Picks {
-  static constexpr int kCount = (1 << Digits) - 1;
-  std::uint16_t high[kCount], low[kCount];  // Offsets in a block.
+// A quadrant's planes, from the probe's lowest level to its highest, in a column for each shift.
+struct alignas(64) Ranking {
+  static constexpr int kShifts = 32;
+  std::int16_t offsets[kQuadrantBits][kShifts];
 };
 
-// Neighbouring shifts. Each quadrant takes its best, which allows for turns, scale and stretch.
-struct Window {
-  std::uint8_t shifts[kWindowShifts];  // In order; the last may be repeated.
+// Shifts in a row, which fill a ranking from `column` on. The first moves the levels by `offset`.
+struct Run {
+  static constexpr int kLongest = 16;
+  int column, offset;
 };
 
-// A sketch's vote is the number of picks that it agrees with, in its best window.
-template <int Digits>
-struct Query {
-  static constexpr int kVoteDigits = Digits + 3;
-  Picks<Digits> picks[kQuadrants][kShifts];
-  const Window* windows;  // In order of their last shifts.
-  int window_count;
-};
-
+// The probe picks both ends of a ranking, and a quadrant counts the picks that it agrees with.
+// It takes its best count in a window of neighbouring shifts, which allows for small turns, scale
+// and stretch. A sketch's vote is the sum over its quadrants, in its best window.
+//
 // Every sketch gets a quick vote, and the best of them a thorough one.
-inline constexpr int kQuick = 4, kThorough = 7;
+struct Quick {
+  static constexpr int kPicks = 31, kDoubled = 0;  // At each end; the outermost may count twice.
+  static constexpr int kCountDigits = 5;           // The highest of six; the last is noise.
+  static constexpr int kVoteDigits = kCountDigits + 2, kWindowShifts = 4;
+};
 
-// Writes the votes of a block as planes, lowest digit first, and draws `next_block` into the cache.
-template <int Digits>
-using Vote = void (*)(const Query<Digits>&, const std::uint8_t* block,
-                      const std::uint8_t* next_block, std::uint8_t* votes);
+struct Thorough {
+  static constexpr int kPicks = 94, kDoubled = 31;
+  static constexpr int kCountDigits = 6;  // The highest of eight.
+  static constexpr int kVoteDigits = kCountDigits + 2, kWindowShifts = 9;
+};
+
+// The order of a vote's work. A count is held in a slot until its last window is settled, which
+// keeps all the counts in the first cache.
+struct Step {
+  std::uint8_t shift, slot;
+  std::uint8_t settled;  // The number of windows that are complete after this step.
+};
+
+struct Window {
+  std::uint8_t slots[Thorough::kWindowShifts];
+};
+
+inline constexpr int kMostSlots = 33, kMostWindows = 169;
+
+struct Query {
+  const Ranking* rankings;  // The four quadrants of the first 32 shifts, then of the next.
+  const Step* steps;
+  const Window* windows;
+  int step_count;
+};
+
+// Writes the votes of a block as planes, lowest digit first. Meanwhile it draws `next_block` into
+// the cache, unless that is null.
+using Vote = void (*)(const Query&, const std::uint8_t* block, const std::uint8_t* next_block,
+                      std::uint8_t* votes);
 
 struct SearchKernels {
   void (*extract_features)(const std::uint8_t* packed_code, const StrokeFilters&, Features&);
   // Makes a block of kBlockSketches sketches.
   void (*slice)(const std::uint8_t* const* sketches, std::uint8_t* block);
-  Vote<kQuick> quick_vote;
-  Vote<kThorough> thorough_vote;
+  // Adds to each plane's total its set bits among the first `count` sketches.
+  void (*count_bits)(const std::uint8_t* block, int count, int* totals);
+  // Sorts the planes by `levels[places[plane] + offset] + tags[plane]`, whose low byte is the
+  // plane. It reads Run::kLongest levels for every run.
+  void (*rank)(const std::int16_t* levels, const int* places, const std::int16_t* tags,
+               const Run* runs, int run_count, Ranking&);
+  Vote quick_vote, thorough_vote;
 };
 
 PALMCORE_KERNEL_TABLE(SearchKernels, search_kernels)

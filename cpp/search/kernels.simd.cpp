@@ -53,6 +53,68 @@ void extract_features(const std::uint8_t* packed_code, const StrokeFilters& filt
   }
 }
 
+// Batcher's odd-even merge sort: the same comparisons for any input, so each lane sorts its own.
+struct Network {
+  std::uint8_t pairs[3839][2];
+};
+
+constexpr Network kNetwork = [] {
+  Network network{};
+  int size = 0;
+  for (int run = 1; run < kQuadrantBits; run *= 2) {
+    for (int gap = run; gap > 0; gap /= 2) {
+      for (int start = gap % run; start + gap < kQuadrantBits; start += 2 * gap) {
+        for (int i = start; i < start + gap; ++i) {
+          if (i / (2 * run) != (i + gap) / (2 * run)) continue;
+          network.pairs[size][0] = std::uint8_t(i);
+          network.pairs[size++][1] = std::uint8_t(i + gap);
+        }
+      }
+    }
+  }
+  return network;
+}();
+
+void rank(const std::int16_t* levels, const int* places, const std::int16_t* tags, const Run* runs,
+          int run_count, Ranking& ranking) {
+  constexpr int kWidth = Ranking::kShifts;
+  // A run is stored whole. Its excess is overwritten by the next run, or by the next plane's.
+  alignas(64) std::int16_t keys[(kQuadrantBits + 1) * kWidth] = {};
+  for (int plane = 0; plane < kQuadrantBits; ++plane) {
+    for (const Run* run = runs; run < runs + run_count; ++run) {
+      Vec<std::int16_t, 2 * Run::kLongest> row;
+      __builtin_memcpy(&row, levels + places[plane] + run->offset, sizeof row);
+      row += tags[plane];
+      __builtin_memcpy(keys + plane * kWidth + run->column, &row, sizeof row);
+    }
+  }
+  for (const auto& pair : kNetwork.pairs) {
+    std::int16_t *low = keys + pair[0] * kWidth, *high = keys + pair[1] * kWidth;
+    for (int x = 0; x < kWidth; x += kLanes<std::int16_t>) {
+      const auto a = load(low + x), b = load(high + x);
+      store(low + x, min(a, b));
+      store(high + x, max(a, b));
+    }
+  }
+  for (int plane = 0; plane < kQuadrantBits; ++plane) {
+    for (int x = 0; x < kWidth; x += kLanes<std::int16_t>) {
+      const auto sorted = load(keys + plane * kWidth + x);
+      store(&ranking.offsets[plane][x], (sorted & 255) * (kPlaneBytes / kOffsetUnit));
+    }
+  }
+}
+
+void count_bits(const std::uint8_t* block, int count, int* totals) {
+  for (int first = 0; first < count; first += 64) {
+    const std::uint64_t mask = ~std::uint64_t{0} >> max(first + 64 - count, 0);
+    for (int plane = 0; plane < kSketchBits; ++plane) {
+      std::uint64_t word;
+      __builtin_memcpy(&word, block + plane * kPlaneBytes + first / 8, sizeof word);
+      totals[plane] += __builtin_popcountll(word & mask);
+    }
+  }
+}
+
 using Bits = Vec<std::uint64_t>;
 
 // One number for each bit of a vector, lowest digit first.
@@ -100,27 +162,52 @@ PALMCORE_INLINE Counts<Digits> add(const Counts<A>& a, const Counts<B>& b, Bits 
   return sum;
 }
 
+template <int Digits, int From>
+PALMCORE_INLINE Counts<Digits> highest(const Counts<From>& number) {
+  Counts<Digits> result;
+#pragma GCC unroll 16
+  for (int i = 0; i < Digits; ++i) result.digits[i] = number.digits[From - Digits + i];
+  return result;
+}
+
 // Counts the set bits of 2^Digits - 1 planes with a tree of full adders.
-template <int Digits>
-PALMCORE_INLINE Counts<Digits> count(const std::uint8_t* block, const std::uint16_t* offsets) {
+template <int Digits, int Stride>
+PALMCORE_INLINE Counts<Digits> count(const std::uint8_t* planes, const std::int16_t* offsets) {
   constexpr int kHalf = (1 << (Digits - 1)) - 1;
-  const std::uint8_t* middle = block + kOffsetUnit * offsets[kHalf];
+  const std::uint8_t* middle = planes + kOffsetUnit * std::ptrdiff_t{offsets[kHalf * Stride]};
   if constexpr (Digits == 1) {
     return {{Bits(load(middle))}};
   } else {
-    const auto left = count<Digits - 1>(block, offsets);
-    const auto right = count<Digits - 1>(block, offsets + kHalf + 1);
+    const auto left = count<Digits - 1, Stride>(planes, offsets);
+    const auto right = count<Digits - 1, Stride>(planes, offsets + (kHalf + 1) * Stride);
     return add<Digits>(left, right, Bits(load(middle)));
   }
 }
 
-template <int Digits>
-PALMCORE_INLINE Counts<Digits + 1> agreements(const std::uint8_t* block,
-                                              const Picks<Digits>& picks) {
-  const auto set = count<Digits>(block, picks.high);
-  auto clear = count<Digits>(block, picks.low);
-  for (Bits& digit : clear.digits) digit = ~digit;  // The picks less n: the number of clear bits.
-  return add<Digits + 1>(set, clear);
+// The set bits among the picks at one end of a ranking.
+template <int Stride>
+PALMCORE_INLINE Counts<5> picked(Quick, const std::uint8_t* planes, const std::int16_t* end) {
+  return count<5, Stride>(planes, end);
+}
+
+template <int Stride>
+PALMCORE_INLINE Counts<7> picked(Thorough, const std::uint8_t* planes, const std::int16_t* end) {
+  const auto twice = count<5, Stride>(planes, end);
+  const auto once = count<6, Stride>(planes, end + Thorough::kDoubled * Stride);
+  const auto halves = add<6>(twice, highest<5>(once));
+  Counts<7> sum{{once.digits[0]}};
+#pragma GCC unroll 16
+  for (int i = 0; i < 6; ++i) sum.digits[i + 1] = halves.digits[i];
+  return sum;
+}
+
+template <class Kind>
+PALMCORE_INLINE auto agreements(const std::uint8_t* planes, const Ranking& ranking, int column) {
+  constexpr int kStride = Ranking::kShifts;
+  const auto set = picked<-kStride>(Kind{}, planes, ranking.offsets[kQuadrantBits - 1] + column);
+  auto clear = picked<kStride>(Kind{}, planes, ranking.offsets[0] + column);
+  for (Bits& digit : clear.digits) digit = ~digit;  // A constant less the set bits.
+  return highest<Kind::kCountDigits>(add<sizeof set / sizeof(Bits) + 1>(set, clear));
 }
 
 template <int Digits>
@@ -134,46 +221,62 @@ PALMCORE_INLINE void keep_larger(Counts<Digits>& best, const Counts<Digits>& oth
   for (int i = 0; i < Digits; ++i) best.digits[i] ^= larger & (best.digits[i] ^ other.digits[i]);
 }
 
-// As a tree, so that the comparisons overlap.
+// From the top digit down, a number drops out when it lacks a digit that one of the others has.
 template <int Count, int Digits>
-PALMCORE_INLINE Counts<Digits> largest(const Counts<Digits>* recent, const std::uint8_t* shifts) {
-  if constexpr (Count == 1) {
-    return recent[shifts[0] % kRecent];
-  } else {
-    auto best = largest<Count / 2>(recent, shifts);
-    keep_larger(best, largest<Count - Count / 2>(recent, shifts + Count / 2));
-    return best;
+PALMCORE_INLINE Counts<Digits> largest(const Counts<Digits>* held, const Window& window) {
+  Counts<Digits> best;
+  Bits running[Count];
+#pragma GCC unroll 16
+  for (Bits& each : running) each = ~Bits{};
+#pragma GCC unroll 16
+  for (int digit = Digits - 1; digit >= 0; --digit) {
+    Bits any{};
+#pragma GCC unroll 16
+    for (int i = 0; i < Count; ++i) any |= running[i] & held[window.slots[i]].digits[digit];
+#pragma GCC unroll 16
+    for (int i = 0; i < Count; ++i) running[i] &= ~(~held[window.slots[i]].digits[digit] & any);
+    best.digits[digit] = any;
   }
+  return best;
 }
 
-template <int Digits>
-void vote(const Query<Digits>& query, const std::uint8_t* block, const std::uint8_t* next_block,
+template <class Kind>
+void vote(const Query& query, const std::uint8_t* block, const std::uint8_t* next_block,
           std::uint8_t* votes) {
-  constexpr int kVoteDigits = Query<Digits>::kVoteDigits;
-  constexpr int kPlanesAhead = (kQuadrantBits + kShifts - 1) / kShifts;
+  using Count = Counts<Kind::kCountDigits>;
+  using Total = Counts<Kind::kVoteDigits>;
+  constexpr int kColumns = kPlaneBytes / kVectorBytes;
+  const int steps = query.step_count;
+  const int planes_ahead = kQuadrantBits / (kColumns * steps) + 1;
+  int fetched = next_block ? 0 : kSketchBits;
   for (int column = 0; column < kPlaneBytes; column += kVectorBytes) {
-    Counts<kVoteDigits> totals[kMostWindows];
-    for (int i = 0; i < query.window_count; ++i) totals[i] = {};
+    Total totals[kMostWindows], best{};
     for (int quadrant = 0; quadrant < kQuadrants; ++quadrant) {
-      // Windows are settled as soon as they are complete, which keeps all this in the first cache.
-      Counts<Digits + 1> recent[kRecent];
-      for (int shift = 0, done = 0; shift < kShifts; ++shift) {
-        const int ahead =
-            quadrant * kQuadrantBits + min(shift * kPlanesAhead, kQuadrantBits - kPlanesAhead);
-        for (int i = 0; i < kPlanesAhead; ++i) {
-          __builtin_prefetch(next_block + (ahead + i) * kPlaneBytes, 0, 2);
+      const std::uint8_t* planes = block + quadrant * kQuadrantBytes + column;
+      Count held[kMostSlots];
+      for (int at = 0, window = 0; at < steps; ++at) {
+        for (const int end = min(fetched + planes_ahead, kSketchBits); fetched < end; ++fetched) {
+          __builtin_prefetch(next_block + fetched * kPlaneBytes, 0, 2);
         }
-        recent[shift % kRecent] = agreements(block + column, query.picks[quadrant][shift]);
-        for (; done < query.window_count && query.windows[done].shifts[kWindowShifts - 1] == shift;
-             ++done) {
-          const auto best = largest<kWindowShifts>(recent, query.windows[done].shifts);
-          totals[done] = add<kVoteDigits>(totals[done], best);
+        const Step step = query.steps[at];
+        const Ranking& ranking =
+            query.rankings[step.shift / Ranking::kShifts * kQuadrants + quadrant];
+        held[step.slot] = agreements<Kind>(planes, ranking, step.shift % Ranking::kShifts);
+        for (; window < step.settled; ++window) {
+          const Count count = largest<Kind::kWindowShifts>(held, query.windows[window]);
+          if (quadrant == 0) {
+            totals[window] = add<Kind::kVoteDigits>(Total{}, count);
+          } else if (quadrant < kQuadrants - 1) {
+            totals[window] = add<Kind::kVoteDigits>(totals[window], count);
+          } else {
+            keep_larger(best, add<Kind::kVoteDigits>(totals[window], count));
+          }
         }
       }
     }
-    Counts<kVoteDigits> best{};
-    for (int i = 0; i < query.window_count; ++i) keep_larger(best, totals[i]);
-    for (int i = 0; i < kVoteDigits; ++i) store(votes + i * kPlaneBytes + column, best.digits[i]);
+    for (int i = 0; i < Kind::kVoteDigits; ++i) {
+      store(votes + i * kPlaneBytes + column, best.digits[i]);
+    }
   }
 }
 
@@ -210,6 +313,7 @@ void slice(const std::uint8_t* const* sketches, std::uint8_t* block) {
 
 }  // namespace
 
-const SearchKernels search_kernels = {extract_features, slice, vote<kQuick>, vote<kThorough>};
+const SearchKernels search_kernels = {extract_features, slice,         count_bits, rank,
+                                      vote<Quick>,      vote<Thorough>};
 
 }  // namespace palmcore::PALMCORE_ISA

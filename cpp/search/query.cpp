@@ -1,131 +1,106 @@
 #include "search/query.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
-#include <vector>
+#include <iterator>
+
+#include "base/buffer.hpp"
 
 namespace palmcore {
 namespace {
 
-// Quadrants shift by whole coarse cells, up to 16 pixels each way, less the four corners.
-constexpr int kMostShift = 4;
-static_assert(2 * (2 * kMostShift + 1) + 3 <= kRecent);
+constexpr int kFeaturesPerLevel = 64;
+// A bit that every sketch had would cost the probe half this many levels.
+constexpr int kSurpriseLevels = 100;
+// As if so many more sketches were split evenly, because a few tell little.
+constexpr int kEvenSketches = 128;
 
-struct Shift {
-  int y, x;
-};
+// The features of each coarse cell side by side, in a border of zeros.
+struct Cells {
+  static constexpr int kSide = kCoarseSide + 3, kPadded = 8;
 
-constexpr auto kAllShifts = [] {
-  std::array<Shift, kShifts> shifts;  // This fails to compile unless it is filled exactly.
-  int size = 0;
-  for (int y = -kMostShift; y <= kMostShift; ++y) {
-    for (int x = -kMostShift; x <= kMostShift; ++x) {
-      if (std::max(x, -x) + std::max(y, -y) < 2 * kMostShift) shifts[size++] = {y, x};
-    }
-  }
-  return shifts;
-}();
-
-// The windows that lack at most one shift, around the centres that `wanted` accepts.
-std::vector<Window> make_windows(bool (*wanted)(Shift)) {
-  std::vector<Window> windows;
-  for (const Shift centre : kAllShifts) {
-    Window window{};
-    int size = 0;
-    for (int i = 0; i < kShifts; ++i) {
-      if (std::abs(kAllShifts[i].y - centre.y) <= 1 && std::abs(kAllShifts[i].x - centre.x) <= 1) {
-        window.shifts[size++] = std::uint8_t(i);
-      }
-    }
-    std::fill(window.shifts + size, std::end(window.shifts), window.shifts[size - 1]);
-    if (size >= kWindowShifts - 1 && wanted(centre)) windows.push_back(window);
-  }
-  std::ranges::stable_sort(windows, {},
-                           [](const Window& w) { return w.shifts[kWindowShifts - 1]; });
-  return windows;
-}
-
-const std::vector<Window> all_windows = make_windows([](Shift) { return true; });
-const std::vector<Window> sparse_windows = make_windows([](Shift centre) {
-  return (centre.y % 2 && centre.x % 2) || (centre.y == 0 && centre.x == 0);
-});
-
-// The features as small levels, in a neutral border.
-class Levels {
- public:
-  static constexpr int kCount = 128, kSide = kCoarseSide + 2 * kMostShift;
-
-  explicit Levels(const std::uint8_t* packed_code) {
-    constexpr int kNeutral = kCount / 2, kStep = 96;
-    Features features;
-    extract_features(packed_code, features);
-    levels_.fill(kNeutral);
+  // A turn moves each stroke part of the way to the next orientation.
+  Cells(const Features& features, int degrees) {
+    constexpr int kApart = 180 / kOrientations;
+    const int whole = (degrees + 180) / kApart, part = (degrees + 180) % kApart;
     for (int k = 0; k < kOrientations; ++k) {
+      const auto &from = features.values[(k + whole) % kOrientations],
+                 &to = features.values[(k + whole + 1) % kOrientations];
       for (int y = 0; y < kCoarseSide; ++y) {
-        std::uint8_t* row = &levels_[place({k, y + kMostShift, kMostShift})];
         for (int x = 0; x < kCoarseSide; ++x) {
-          row[x] =
-              std::uint8_t(std::clamp(kNeutral + features.values[k][y][x] / kStep, 0, kCount - 1));
+          const int mixed = (kApart - part) * from[y][x] + part * to[y][x];
+          levels[y + 1][x + 1][k] = std::int16_t(
+              std::clamp(mixed / (kApart * kFeaturesPerLevel), -Levels::kMost, +Levels::kMost));
         }
       }
     }
   }
 
-  static int place(Site site) { return (site.orientation * kSide + site.y) * kSide + site.x; }
-
-  // Index this by `place`.
-  const std::uint8_t* shifted(Shift shift) const {
-    return &levels_[place({0, shift.y + kMostShift, shift.x + kMostShift})];
-  }
-
- private:
-  std::array<std::uint8_t, kOrientations * kSide * kSide> levels_;
+  std::int16_t levels[kSide][kSide][kPadded] = {};
 };
-
-using Ranking = std::array<std::uint16_t, kQuadrantBits>;
-
-// Orders a quadrant's planes from the lowest level to the highest, by counting.
-Ranking rank(const std::uint8_t* levels, const int* places, int first_bit) {
-  std::uint8_t found[kQuadrantBits];
-  std::uint16_t starts[Levels::kCount + 1] = {};
-  for (int i = 0; i < kQuadrantBits; ++i) ++starts[(found[i] = levels[places[i]]) + 1];
-  for (int level = 0; level < Levels::kCount; ++level) starts[level + 1] += starts[level];
-  Ranking ranking;
-  for (int i = 0; i < kQuadrantBits; ++i) {
-    ranking[starts[found[i]]++] = std::uint16_t((first_bit + i) * kPlaneBytes / kOffsetUnit);
-  }
-  return ranking;
-}
-
-// Each run starts again from the extremes, so a stronger feature is counted more often.
-template <int... Runs, int Digits>
-void pick(const Ranking& ranking, Picks<Digits>& picks) {
-  static_assert((Runs + ...) == Picks<Digits>::kCount);
-  std::uint16_t *low = picks.low, *high = picks.high;
-  ((low = std::copy_n(ranking.begin(), Runs, low)), ...);
-  ((high = std::copy_n(ranking.end() - Runs, Runs, high)), ...);
-}
 
 }  // namespace
 
-Queries::Queries(const std::uint8_t* packed_code) {
-  const Levels levels(packed_code);
-  for (int quadrant = 0; quadrant < kQuadrants; ++quadrant) {
-    const int first_bit = quadrant * kQuadrantBits;
-    int places[kQuadrantBits];
-    std::transform(&sketch_sites()[first_bit], &sketch_sites()[first_bit] + kQuadrantBits, places,
-                   Levels::place);
-    for (int shift = 0; shift < kShifts; ++shift) {
-      const Ranking ranking = rank(levels.shifted(kAllShifts[shift]), places, first_bit);
-      pick<Picks<kQuick>::kCount>(ranking, quick.picks[quadrant][shift]);
-      pick<90, 37>(ranking, thorough.picks[quadrant][shift]);
+Levels::Levels(const Features& features, const View& view) {
+  constexpr int kParts = 16;  // Of a cell. Two such weights take a level to the high byte.
+  const Cells cells(features, view.degrees);
+  // From half cells off the middle, times View::kOne, to parts of the padded cells.
+  const auto padded = [](int offset) {
+    const int parts = (offset * (kParts / 2) + View::kOne / 2) >> 10;
+    return std::clamp(parts + (kCoarseSide + 1) * kParts / 2, 0, (kCoarseSide + 1) * kParts);
+  };
+  static_assert(View::kOne == 1 << 10);
+  for (int y = 0; y < kSide; ++y) {
+    for (int x = 0; x < kSide; ++x) {
+      const int across = 2 * x + 1 - kSide, down = 2 * y + 1 - kSide;
+      const int u = padded(view.cos * across - view.sin * down),
+                v = padded(view.sin * across + view.cos * down);
+      const auto right = std::int16_t(u % kParts), left = std::int16_t(kParts - right);
+      const auto lower = std::int16_t(v % kParts), upper = std::int16_t(kParts - lower);
+      const auto *top = cells.levels[v / kParts] + u / kParts,
+                 *bottom = cells.levels[v / kParts + 1] + u / kParts;
+      std::int16_t mixed[Cells::kPadded];
+#pragma GCC unroll 1  // Unrolled, it would not be vectorised.
+      for (int k = 0; k < Cells::kPadded; ++k) {
+        mixed[k] = std::int16_t((upper * (left * top[0][k] + right * top[1][k]) +
+                                 lower * (left * bottom[0][k] + right * bottom[1][k])) &
+                                -256);
+      }
+      for (int k = 0; k < kOrientations; ++k) values[(k * kSide + y) * kSide + x] = mixed[k];
     }
   }
-  quick.windows = sparse_windows.data();
-  quick.window_count = int(sparse_windows.size());
-  thorough.windows = all_windows.data();
-  thorough.window_count = int(all_windows.size());
+  std::fill(std::end(values) - Run::kLongest, std::end(values), 0);
+}
+
+Surprise::Surprise(const int* set_bits, int count) {
+  for (int plane = 0; plane < kSketchBits; ++plane) {
+    const int levels =
+        kSurpriseLevels * (count - 2 * set_bits[plane]) / (2 * (count + kEvenSketches));
+    tags[plane] = std::int16_t(256 * std::clamp(levels, -kMost, +kMost) + plane % kQuadrantBits);
+  }
+}
+
+std::size_t ranking_count(const View& view) {
+  return round_up(view.shifts->all.size(), Ranking::kShifts) / Ranking::kShifts * kQuadrants;
+}
+
+void make_rankings(const Features& features, const View& view, const Surprise& surprise,
+                   Ranking* rankings) {
+  const Levels levels(features, view);
+  int places[kSketchBits];
+  std::ranges::transform(sketch_sites(), places, Levels::place);
+  const std::vector<Shift>& shifts = view.shifts->all;
+  for (std::size_t first = 0; first < shifts.size(); first += Ranking::kShifts) {
+    Run runs[Ranking::kShifts];
+    int run_count = 0;
+    for (std::size_t at = first; at < std::min(first + Ranking::kShifts, shifts.size()); ++at) {
+      if (at > first && shifts[at] == Shift{shifts[at - 1].y, shifts[at - 1].x + 1}) continue;
+      runs[run_count++] = {int(at - first), shifts[at].y * Levels::kSide + shifts[at].x};
+    }
+    for (int plane = 0; plane < kSketchBits; plane += kQuadrantBits) {
+      active_search_kernels().rank(levels.values, places + plane, surprise.tags + plane, runs,
+                                   run_count, *rankings++);
+    }
+  }
 }
 
 }  // namespace palmcore

@@ -1,17 +1,44 @@
-// The probe's side of a search: which sketch bits to read, at which shifts.
+// The probe's side of a search: which sketch bits to read, in each pose.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
-#include "search/kernels.hpp"
+#include "search/poses.hpp"
 
 namespace palmcore {
 
-struct Queries {
-  explicit Queries(const std::uint8_t* packed_code);
+// A view of the probe's features, on the sketches' grid and in a border for the shifts.
+struct Levels {
+  static constexpr int kSide = kCoarseSide + 2 * kMostShift;
+  static constexpr int kMost = 100;
 
-  Query<kQuick> quick;
-  Query<kThorough> thorough;
+  Levels(const Features& features, const View& view);
+
+  static int place(Site site) {
+    return (site.orientation * kSide + site.y + kMostShift) * kSide + site.x + kMostShift;
+  }
+
+  std::int16_t values[kOrientations * kSide * kSide + Run::kLongest];  // In the high byte.
 };
+
+// What each sketch bit adds to the probe's level there. All palms have their main lines in much the
+// same places, so agreeing with a bit that most sketches have says little.
+struct Surprise {
+  static constexpr int kMost = 127 - Levels::kMost;
+
+  // `set_bits[plane]` of `count` sketches have that bit.
+  Surprise(const int* set_bits, int count);
+
+  std::int16_t tags[kSketchBits];  // In the high byte, above the plane's number in its quadrant.
+};
+
+std::size_t ranking_count(const View& view);
+void make_rankings(const Features& features, const View& view, const Surprise& surprise,
+                   Ranking* rankings);
+
+inline Query make_query(const Ranking* rankings, const Plan& plan) {
+  return {rankings, plan.steps.data(), plan.windows.data(), int(plan.steps.size())};
+}
 
 }  // namespace palmcore

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <memory>
+#include <numeric>
 #include <vector>
 
 #include "base/buffer.hpp"
@@ -14,9 +14,14 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::size_t kPlaneWords = kPlaneBytes / 8, kBlocksATask = 32;
-// The quick pass keeps one sketch in so many, and at least so many for each place on the list.
-constexpr std::size_t kKeptOneIn = 64, kKeptAPlace = 32;
+constexpr std::size_t kPlaneWords = kPlaneBytes / 8;
+// Counted once for each view.
+constexpr std::size_t kBlocksPerTask = 27;
+// In each view the quick pass keeps one sketch in so many. Over all views, it keeps at least so
+// many for each place on the list.
+constexpr std::size_t kKeptOneIn = 100, kKeptPerPlace = 32;
+// So many blocks show which bits are common.
+constexpr std::size_t kSampledBlocks = 4;
 
 constexpr std::size_t block_count(std::size_t sketches) {
   return round_up(sketches, kBlockSketches) / kBlockSketches;
@@ -94,31 +99,107 @@ void slice(const std::uint8_t* rows, std::size_t count, Index index, std::uint8_
   active_search_kernels().slice(sketches, block);
 }
 
-std::vector<std::size_t> quick_pass(const Query<kQuick>& query, Sketches sketches,
-                                    std::size_t kept) {
-  const auto vote = active_search_kernels().quick_vote;
+Surprise measure_surprise(Sketches sketches) {
   const std::size_t blocks = block_count(sketches.count);
-  Votes<Query<kQuick>::kVoteDigits> votes(sketches.count);
-  parallel_for(blocks, kBlocksATask, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t block = begin; block < end; ++block) {
-      vote(query, sketches.blocks + block * kBlockBytes,
-           sketches.blocks + std::min(block + 1, blocks - 1) * kBlockBytes, votes.of_block(block));
-    }
-  });
-  return votes.best(kept);
+  int set_bits[kSketchBits] = {}, sampled = 0;
+  for (std::size_t block = 0; block < blocks; block += (blocks - 1) / kSampledBlocks + 1) {
+    const int count =
+        int(std::min<std::size_t>(kBlockSketches, sketches.count - block * kBlockSketches));
+    active_search_kernels().count_bits(sketches.blocks + block * kBlockBytes, count, set_bits);
+    sampled += count;
+  }
+  return {set_bits, sampled};
 }
 
-auto thorough_pass(const Query<kThorough>& query, Sketches sketches,
-                   std::span<const std::size_t> kept) {
-  const auto vote = active_search_kernels().thorough_vote;
-  Votes<Query<kThorough>::kVoteDigits> votes(kept.size());
-  parallel_for(kept.size(), kBlockSketches, [&](std::size_t begin, std::size_t end) {
-    thread_local Scratch<std::uint8_t> scratch;
-    std::uint8_t* block = scratch.at_least(kBlockBytes);
-    slice(sketches.rows, end - begin, [&](std::size_t i) { return kept[begin + i]; }, block);
-    vote(query, block, block, votes.of_block(begin / kBlockSketches));
+// Where each view's rankings are. They last until this thread's next call.
+std::vector<Ranking*> rank_views(const std::uint8_t* packed_probe, std::span<const View> views,
+                                 const Surprise& surprise) {
+  thread_local Scratch<Ranking> scratch;
+  std::size_t total = 0;
+  for (const View& view : views) total += ranking_count(view);
+  std::vector<Ranking*> starts;
+  for (Ranking* next = scratch.at_least(total); const View& view : views) {
+    starts.push_back(next);
+    next += ranking_count(view);
+  }
+  Features features;
+  extract_features(packed_probe, features);
+  parallel_for(views.size(), 1, [&](std::size_t view, std::size_t) {
+    make_rankings(features, views[view], surprise, starts[view]);
   });
-  return votes;
+  return starts;
+}
+
+using Kept = std::vector<std::size_t>;
+
+// Each view keeps its own best: strangers agree more with an upright probe than with a turned one.
+std::vector<Kept> quick_pass(std::span<const View> views, std::span<Ranking* const> rankings,
+                             Sketches sketches, std::size_t keep) {
+  std::vector<Kept> kept(views.size(), Kept(keep));
+  if (keep == sketches.count) {
+    for (Kept& all : kept) std::iota(all.begin(), all.end(), 0);
+    return kept;
+  }
+  const auto vote = active_search_kernels().quick_vote;
+  const std::size_t blocks = block_count(sketches.count);
+  std::vector<Votes<Quick::kVoteDigits>> votes;
+  while (votes.size() < views.size()) votes.emplace_back(sketches.count);
+  parallel_for(blocks, kBlocksPerTask / views.size(), [&](std::size_t begin, std::size_t end) {
+    // Views are the inner loop, so that a block comes from memory once.
+    for (std::size_t block = begin; block < end; ++block) {
+      const std::uint8_t* planes = sketches.blocks + block * kBlockBytes;
+      for (std::size_t view = 0; view < views.size(); ++view) {
+        vote(make_query(rankings[view], views[view].shifts->quick), planes,
+             view == 0 && block + 1 < blocks ? planes + kBlockBytes : nullptr,
+             votes[view].of_block(block));
+      }
+    }
+  });
+  for (std::size_t view = 0; view < views.size(); ++view) kept[view] = votes[view].best(keep);
+  return kept;
+}
+
+struct Candidate {
+  std::size_t index;
+  std::uint16_t vote;
+};
+
+// The best `length` of each view.
+std::vector<Candidate> thorough_pass(std::span<const View> views,
+                                     std::span<Ranking* const> rankings, Sketches sketches,
+                                     std::span<const Kept> kept, std::size_t length) {
+  const auto vote = active_search_kernels().thorough_vote;
+  const std::size_t keep = kept[0].size(), blocks = block_count(keep);
+  std::vector<Votes<Thorough::kVoteDigits>> votes;
+  while (votes.size() < views.size()) votes.emplace_back(keep);
+  parallel_for(views.size() * blocks, 1, [&](std::size_t task, std::size_t) {
+    const std::size_t view = task / blocks, block = task % blocks, first = block * kBlockSketches;
+    const std::uint8_t* planes = sketches.blocks + block * kBlockBytes;
+    if (keep < sketches.count) {
+      thread_local Scratch<std::uint8_t> scratch;
+      std::uint8_t* gathered = scratch.at_least(kBlockBytes);
+      slice(sketches.rows, keep - first, [&](auto i) { return kept[view][first + i]; }, gathered);
+      planes = gathered;
+    }
+    vote(make_query(rankings[view], views[view].shifts->thorough), planes, nullptr,
+         votes[view].of_block(block));
+  });
+  std::vector<Candidate> candidates;
+  for (std::size_t view = 0; view < views.size(); ++view) {
+    for (const std::size_t at : votes[view].best(length)) {
+      candidates.push_back({kept[view][at], votes[view][at]});
+    }
+  }
+  return candidates;
+}
+
+// Leaves the `length` best sketches, best first, each with its highest vote.
+void merge_views(std::vector<Candidate>& candidates, std::size_t length) {
+  std::ranges::sort(candidates, {}, [](Candidate c) { return std::pair(c.index, -c.vote); });
+  candidates.erase(std::ranges::unique(candidates, {}, &Candidate::index).begin(),
+                   candidates.end());
+  std::ranges::stable_sort(candidates, std::greater{}, &Candidate::vote);
+  candidates.resize(length);
 }
 
 }  // namespace
@@ -130,18 +211,22 @@ void slice_sketches(const std::uint8_t* rows, std::size_t count, std::uint8_t* b
   });
 }
 
-void shortlist(std::span<const std::uint8_t* const> packed_probes, Sketches sketches,
+void shortlist(std::span<const std::uint8_t* const> packed_probes, Sketches sketches, Poses poses,
                std::size_t length, std::int64_t* indices, std::uint16_t* votes) {
-  const std::size_t wanted = std::max(sketches.count / kKeptOneIn, kKeptAPlace * length);
+  if (length == 0) return;
+  const auto tried = views(poses);
+  const std::size_t wanted =
+      std::max(sketches.count / kKeptOneIn, kKeptPerPlace * length / tried.size());
   const std::size_t keep = std::min(round_up(wanted, kBlockSketches), sketches.count);
+  const Surprise surprise = measure_surprise(sketches);
   const auto search = [&](std::size_t probe, std::size_t) {
-    const auto queries = std::make_unique<Queries>(packed_probes[probe]);
-    const auto kept = quick_pass(queries->quick, sketches, keep);
-    const auto thorough = thorough_pass(queries->thorough, sketches, kept);
-    std::size_t out = probe * length;
-    for (const std::size_t index : thorough.best(length)) {
-      indices[out] = std::int64_t(kept[index]);
-      votes[out++] = thorough[index];
+    const auto rankings = rank_views(packed_probes[probe], tried, surprise);
+    const auto kept = quick_pass(tried, rankings, sketches, keep);
+    auto candidates = thorough_pass(tried, rankings, sketches, kept, length);
+    merge_views(candidates, length);
+    for (std::size_t out = probe * length; const Candidate& candidate : candidates) {
+      indices[out] = std::int64_t(candidate.index);
+      votes[out++] = candidate.vote;
     }
   };
   // A lone probe leaves the threads to its blocks.

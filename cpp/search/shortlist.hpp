@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <span>
 
+#include "search/poses.hpp"
+
 namespace palmcore {
 
 // The same sketches twice: one after another, and in the blocks of search/kernels.hpp.
@@ -17,9 +19,9 @@ struct Sketches {
 // Writes as many whole blocks as `count` sketches need.
 void slice_sketches(const std::uint8_t* rows, std::size_t count, std::uint8_t* blocks);
 
-// For each probe, writes the indices of the best `length` sketches, in increasing order, and their
+// For each probe, writes the indices of the best `length` sketches, best first, and their
 // thorough votes. Ties go to the lower index. `length` is at most the number of sketches.
-void shortlist(std::span<const std::uint8_t* const> packed_probes, Sketches sketches,
+void shortlist(std::span<const std::uint8_t* const> packed_probes, Sketches sketches, Poses poses,
                std::size_t length, std::int64_t* indices, std::uint16_t* votes);
 
 }  // namespace palmcore

@@ -1,5 +1,6 @@
 #include <algorithm>
-#include <memory>
+#include <cmath>
+#include <map>
 #include <numeric>
 #include <random>
 #include <vector>
@@ -19,64 +20,159 @@ std::vector<std::uint8_t> random_bytes(std::size_t count, unsigned seed) {
   return bytes;
 }
 
-template <int Digits>
-int direct_vote(const Query<Digits>& query, const std::uint8_t* sketch) {
-  const auto bit = [&](std::uint16_t offset) {
-    const std::size_t plane = offset * kOffsetUnit / kPlaneBytes;
-    return sketch[plane / 8] >> plane % 8 & 1;
-  };
-  int agreements[kQuadrants][kShifts] = {};
-  for (int quadrant = 0; quadrant < kQuadrants; ++quadrant) {
-    for (int shift = 0; shift < kShifts; ++shift) {
-      for (auto offset : query.picks[quadrant][shift].high)
-        agreements[quadrant][shift] += bit(offset);
-      for (auto offset : query.picks[quadrant][shift].low)
-        agreements[quadrant][shift] += !bit(offset);
+int bit(const std::uint8_t* sketch, int plane) { return sketch[plane / 8] >> plane % 8 & 1; }
+
+// The shifts of each window, as the slots hold them when it is settled.
+std::vector<std::vector<int>> window_shifts(const Plan& plan, int size) {
+  std::vector<std::vector<int>> windows;
+  int held[kMostSlots];
+  for (const Step& step : plan.steps) {
+    CHECK(step.slot < kMostSlots);
+    held[step.slot] = step.shift;
+    while (windows.size() < step.settled) {
+      const Window& window = plan.windows[windows.size()];
+      windows.emplace_back();
+      for (int i = 0; i < size; ++i) windows.back().push_back(held[window.slots[i]]);
     }
   }
-  int best = 0;
-  for (const Window& window : std::span(query.windows, query.window_count)) {
-    int total = 0;
-    for (const auto& counts : agreements) {
-      total +=
-          counts[std::ranges::max(window.shifts, {}, [&](int shift) { return counts[shift]; })];
-    }
-    best = std::max(best, total);
-  }
-  return best;
+  return windows;
 }
 
-template <int Digits>
-void keep_best(const Query<Digits>& query, const std::uint8_t* rows, std::size_t length,
-               std::vector<std::int64_t>& indices) {
-  std::vector<int> votes(indices.back() + 1);
-  for (const auto index : indices) votes[index] = direct_vote(query, rows + index * kSketchBytes);
-  std::ranges::stable_sort(indices, std::greater{}, [&](auto index) { return votes[index]; });
-  indices.resize(std::min(length, indices.size()));
-  std::ranges::sort(indices);
+// Votes one sketch at a time, from rankings made by std::sort.
+class DirectVotes {
+ public:
+  DirectVotes(const Features& features, const View& view, const Surprise& surprise) {
+    const Levels levels(features, view);
+    for (const Shift shift : view.shifts->all) {
+      auto& planes = rankings_.emplace_back(kSketchBits);
+      std::iota(planes.begin(), planes.end(), 0);
+      for (auto first = planes.begin(); first < planes.end(); first += kQuadrantBits) {
+        std::ranges::sort(first, first + kQuadrantBits, {}, [&](int plane) {
+          const Site site = sketch_sites()[plane];
+          const Site moved{site.orientation, site.y + shift.y, site.x + shift.x};
+          return levels.values[Levels::place(moved)] + surprise.tags[plane];
+        });
+      }
+    }
+  }
+
+  // Leaves the best `length` of some sketches, in order, and returns the votes of all.
+  template <class Kind>
+  std::map<int, int> keep_best(const Plan& plan, const std::uint8_t* rows, std::size_t length,
+                               std::vector<int>& indices) const {
+    const auto windows = window_shifts(plan, Kind::kWindowShifts);
+    std::map<int, int> votes;
+    for (const int index : indices) {
+      std::vector<int> totals(windows.size()), counts(rankings_.size());
+      for (int first = 0; first < kSketchBits; first += kQuadrantBits) {
+        for (const Step& step : plan.steps) {
+          counts[step.shift] =
+              count<Kind>(&rankings_[step.shift][first], rows + index * kSketchBytes);
+        }
+        for (std::size_t i = 0; i < windows.size(); ++i) {
+          totals[i] += counts[std::ranges::max(windows[i], {}, [&](int at) { return counts[at]; })];
+        }
+      }
+      votes[index] = std::ranges::max(totals);
+    }
+    std::ranges::stable_sort(indices, std::greater{}, [&](int index) { return votes[index]; });
+    indices.resize(std::min(length, indices.size()));
+    std::ranges::sort(indices);
+    return votes;
+  }
+
+ private:
+  template <class Kind>
+  static int count(const int* planes, const std::uint8_t* sketch) {
+    constexpr int kFull = Kind::kDoubled ? 127 : 31, kDropped = Kind::kDoubled ? 4 : 2;
+    int total = kFull;
+    for (int i = 0; i < Kind::kPicks; ++i) {
+      const int high = bit(sketch, planes[kQuadrantBits - 1 - i]), low = bit(sketch, planes[i]);
+      total += (i < Kind::kDoubled ? 2 : 1) * (high - low);
+    }
+    return total / kDropped;
+  }
+
+  std::vector<std::vector<int>> rankings_;
+};
+
+void check_shortlist(Poses poses, int count) {
+  constexpr std::size_t kLength = 5;
+  const auto code = random_bytes(kCodeBytes, 1), rows = random_bytes(count * kSketchBytes, 2);
+  const std::uint8_t* probes[] = {code.data()};
+  std::vector<std::uint8_t> blocks((count / kBlockSketches + 1) * kBlockBytes);
+  slice_sketches(rows.data(), count, blocks.data());
+  std::int64_t found[kLength];
+  std::uint16_t found_votes[kLength];
+  shortlist(probes, {rows.data(), blocks.data(), std::size_t(count)}, poses, kLength, found,
+            found_votes);
+
+  int set_bits[kSketchBits] = {};
+  for (int i = 0; i < count * kSketchBits; ++i) set_bits[i % kSketchBits] += bit(rows.data(), i);
+  Features features;
+  extract_features(code.data(), features);
+  std::vector<int> all(count), best(count);
+  std::iota(all.begin(), all.end(), 0);
+  for (const View& view : views(poses)) {
+    const DirectVotes direct(features, view, Surprise(set_bits, count));
+    auto kept = all;
+    direct.keep_best<Quick>(view.shifts->quick, rows.data(), kBlockSketches, kept);
+    for (const auto& [index, vote] :
+         direct.keep_best<Thorough>(view.shifts->thorough, rows.data(), kLength, kept)) {
+      best[index] = std::max(best[index], vote);
+    }
+  }
+  std::ranges::stable_sort(all, std::greater{}, [&](int index) { return best[index]; });
+  for (std::size_t i = 0; i < kLength; ++i) {
+    CHECK(found[i] == all[i] && found_votes[i] == best[all[i]]);
+  }
+}
+
+void check_windows(const Shifts& shifts, const Plan& plan, int size) {
+  CHECK(plan.windows.size() <= kMostWindows && plan.steps.back().settled == plan.windows.size());
+  for (const auto& window : window_shifts(plan, size)) {
+    CHECK(std::ranges::adjacent_find(window, std::greater_equal{}) == window.end());
+    for (const int at : window) {
+      const Shift shift = shifts.all.at(at), first = shifts.all[window[0]];
+      CHECK(shift.y - first.y <= 2 && std::abs(shift.x - first.x) <= 2);
+    }
+  }
 }
 
 }  // namespace
 
 TEST(shortlist_equals_direct_votes) {
-  const auto code = random_bytes(kCodeBytes, 1);
-  const std::uint8_t* probes[] = {code.data()};
-  const auto queries = std::make_unique<Queries>(code.data());
-  for (const std::size_t count : {5, 1091}) {
-    constexpr std::size_t kLength = 5;
-    const auto rows = random_bytes(count * kSketchBytes, 2);
-    std::vector<std::uint8_t> blocks((count / kBlockSketches + 1) * kBlockBytes);
-    slice_sketches(rows.data(), count, blocks.data());
-    std::vector<std::int64_t> found(kLength), expected(count);
-    std::uint16_t votes[kLength];
-    shortlist(probes, {rows.data(), blocks.data(), count}, kLength, found.data(), votes);
+  check_shortlist(Poses::usual, 5);
+  check_shortlist(Poses::usual, 1091);
+  check_shortlist(Poses::unusual, 600);
+}
 
-    std::iota(expected.begin(), expected.end(), 0);
-    keep_best(queries->quick, rows.data(), kBlockSketches, expected);
-    keep_best(queries->thorough, rows.data(), kLength, expected);
-    CHECK(found == expected);
-    for (std::size_t i = 0; i < kLength; ++i) {
-      CHECK(votes[i] == direct_vote(queries->thorough, &rows[found[i] * kSketchBytes]));
+TEST(windows_hold_neighbouring_shifts) {
+  for (const Poses poses : {Poses::usual, Poses::unusual}) {
+    for (const View& view : views(poses)) {
+      check_windows(*view.shifts, view.shifts->quick, Quick::kWindowShifts);
+      check_windows(*view.shifts, view.shifts->thorough, Thorough::kWindowShifts);
+    }
+  }
+}
+
+// Interpolation is exact on a slope, so each level tells where it was read.
+TEST(views_turn_and_scale_the_features) {
+  constexpr double kMiddle = (kCoarseSide - 1) / 2.0;
+  const auto slope = [](double k, double y, double x) { return 8 * k + 2 * x - y - 20; };
+  Features features;
+  for (int i = 0; i < kOrientations * kCoarseCells; ++i) {
+    const int k = i / kCoarseCells, y = i / kCoarseSide % kCoarseSide, x = i % kCoarseSide;
+    features.values[k][y][x] = std::int16_t(64 * slope(k, y, x));
+  }
+  for (const View& view : views(Poses::unusual)) {
+    const Levels levels(features, view);
+    for (const Site site : {Site{1, 7, 8}, Site{3, 22, 9}, Site{4, 16, 24}}) {
+      const double x = (site.x - kMiddle) / View::kOne, y = (site.y - kMiddle) / View::kOne;
+      const double expected =
+          slope(site.orientation + view.degrees / 30.0, kMiddle + view.sin * x + view.cos * y,
+                kMiddle + view.cos * x - view.sin * y);
+      CHECK(std::abs(levels.values[Levels::place(site)] / 256.0 - expected) < 2);
     }
   }
 }

@@ -14,7 +14,8 @@ def either_search(request, monkeypatch):
     """Run the test both ways, on a gallery that is small enough to be quick."""
     if request.param == "shortlist":
         monkeypatch.setattr(index, "FULL_SCAN_LIMIT", 1)
-        monkeypatch.setattr(search, "SHORTLIST", 2)
+        for length in "FIRST_LIST", "USUAL_LIST", "UNUSUAL_LIST", "UNLISTED_LIMIT":
+            monkeypatch.setattr(search, length, 1)
 
 
 @pytest.fixture(params=[None, KEY], ids=["plain", "encrypted"])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import palmcore as pc
 from palmcore.ops.matching import CODE_BYTES
 from palmcore.ops.search import SketchIndex, sketches
-from tests.gallery.palms import noise, palm
+from tests.gallery.palms import POSES, noise, palm, posed
 
 ROWS = np.random.default_rng(0).integers(256, size=(1600, 128), dtype=np.uint8)
 ROWS[::7] = ROWS[0]  # Ties.
@@ -28,21 +28,46 @@ def test_genuine_sketches_lead_the_list(isa, threads):
     assert found.ravel().tolist() == list(range(32000, 32006))
 
 
-def test_every_instruction_set_gives_the_same_numbers(isa, threads):
+@pytest.mark.parametrize("pose", POSES)
+def test_unusual_poses_lead_their_list(pose):
+    own = sketches(palm(number).code for number in range(6))
+    index = index_of(np.vstack([ROWS, own]))
+    found, _ = index.shortlist([posed(number, pose).code for number in range(6)], 1, unusual=True)
+    assert found.ravel().tolist() == list(range(1600, 1606))
+
+
+@pytest.mark.parametrize("unusual", [False, True])
+def test_every_instruction_set_gives_the_same_numbers(isa, threads, unusual):
     probes = [palm(0).code, noise(0).code, bytes(CODE_BYTES), b"\xff" * CODE_BYTES]
-    found = sketches(probes), *index_of(ROWS).shortlist(probes, 9)
+    index = index_of(ROWS)
+    found = sketches(probes), *index.shortlist(probes, 9, unusual=unusual)
+    alone = index.shortlist(probes[:1], 9, unusual=unusual)
     pc.ops.set_isa(pc.ops.supported_isas()[0])
     pc.set_threads(1)
-    np.testing.assert_equal(found, (sketches(probes), *index_of(ROWS).shortlist(probes, 9)))
+    indices, votes = index_of(ROWS).shortlist(probes, 9, unusual=unusual)
+    np.testing.assert_equal(
+        (found, alone), ((sketches(probes), indices, votes), (indices[:1], votes[:1]))
+    )
 
 
-@given(codes, st.integers(0, 512), st.integers(1, 600))
-def test_a_list_holds_the_highest_votes_and_ties_go_first(code, count, length):
+@given(codes, st.integers(0, 512), st.integers(1, 600), st.booleans())
+def test_a_list_holds_the_highest_votes_and_ties_go_first(code, count, length, unusual):
     index = index_of(ROWS[:count])
-    votes = index.shortlist([code], 512)[1][0].astype(int)
-    (found,), (found_votes,) = index.shortlist([code], length)
-    assert found.tolist() == sorted(np.argsort(-votes, kind="stable")[:length])
-    assert (found_votes == votes[found]).all() and (votes <= 1016).all()
+    (everyone,), (votes,) = index.shortlist([code], 512, unusual=unusual)
+    pairs = list(zip(-votes.astype(int), everyone, strict=True))
+    assert pairs == sorted(pairs) and sorted(everyone) == list(range(count))
+    found = index.shortlist([code], length, unusual=unusual)
+    np.testing.assert_equal(found, ([everyone[:length]], [votes[:length]]))
+
+
+def test_a_bit_that_most_sketches_have_counts_for_less():
+    own = sketches([palm(0).code])
+    votes = [
+        index_of(np.vstack([own, others])).shortlist([palm(0, 1).code], 512)
+        for others in (ROWS[:511], np.repeat(own, 511, axis=0))
+    ]
+    among_strangers, among_copies = (vote[found == 0].item() for found, vote in votes)
+    assert among_copies < among_strangers
 
 
 @given(codes, st.lists(st.tuples(st.integers(0, 1600), st.integers(0, 700), st.booleans())))

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 BLOCK_TEMPLATES = 32768
 EXHAUSTIVE_BLOCK_TEMPLATES = 256
-SHORTLIST = 8
+SHORTLIST = 12
 PROBES_PER_SCAN = 256
 # Each pair of templates is compared as it is, and with one of them mirrored.
 VIEWS = 2
@@ -142,15 +142,19 @@ def _all_matches(probes: Block, references: Block, rule: Rule) -> Iterator[list[
 
 
 def _shortlisted_matches(probes: Block, references: Block, rule: Rule) -> Iterator[list[int]]:
-    index = SketchIndex(len(references.templates))
-    index.put(0, sketches(references.templates))
+    rows = sketches(references.templates)
+    index = SketchIndex(len(rows))
     own = Counter(references.names)
     for start in range(0, len(probes.names), PROBES_PER_SCAN):
         part = slice(start, start + PROBES_PER_SCAN)
+        # Within one block, the later template of a pair looks for the earlier.
+        index.put(index.count, rows[index.count : part.stop if references is probes else None])
         # A probe's own identity takes the first places, so the list is longer by that many.
         length = SHORTLIST + max(own[name] for name in probes.names[part])
-        for view in _views(probes.templates[part]):
-            lists, _ = index.shortlist([template.code for template in view], length)
+        plain, mirrored = _views(probes.templates[part])
+        # A mirror image in an unusual pose is too rare to double the time for.
+        for view, unusual in (plain, False), (plain, True), (mirrored, False):
+            lists, _ = index.shortlist([each.code for each in view], length, unusual=unusual)
             for probe, (template, listed) in enumerate(
                 zip(view, lists.tolist(), strict=True), start
             ):

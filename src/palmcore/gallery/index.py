@@ -1,8 +1,7 @@
-"""What searches keep in memory: a small gallery's templates, or a large one's sketches."""
+"""What searches keep in memory: a gallery's sketches and, if it is small, its templates."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from palmcore.gallery.storage.tables import BLOCK_SKETCHES, State, Tables, block
 from palmcore.matching import Template
 from palmcore.ops.search import SKETCH_BYTES, SketchIndex
 
+# Up to this size, no search names nobody before it has scored every template.
 FULL_SCAN_LIMIT = 2048
 
 
@@ -25,19 +25,23 @@ class Index:
         self._gate = Gate()
         self._state: State | None = None
         self._revisions: list[int] = []
-        self._templates: dict[int, list[Template]] = {}
+        self._templates: list[Template] = []
         self._sketches = SketchIndex(0)
 
-    def templates(self, tables: Tables) -> list[Template]:
-        """Return all of a small gallery's templates."""
+    def templates(self, tables: Tables, slots: Sequence[int]) -> list[Template]:
+        if not is_small(tables):
+            return tables.templates(slots)
         with self._current(tables):
-            return list(chain.from_iterable(self._templates.values()))
+            return [self._templates[slot] for slot in slots]
 
-    def shortlist(self, tables: Tables, probes: Iterable[Template], length: int) -> list[int]:
-        """Return the `length` slots of a large gallery that are most like each probe, together."""
+    def shortlist(
+        self, tables: Tables, probes: Iterable[Template], length: int, *, unusual: bool
+    ) -> list[int]:
+        """Return the `length` slots that are most like each probe, the likeliest first."""
         with self._current(tables):
-            lists, _ = self._sketches.shortlist({probe.code for probe in probes}, length)
-        return sorted(set(lists.ravel().tolist()))
+            codes = dict.fromkeys(probe.code for probe in probes)
+            lists, _ = self._sketches.shortlist(codes, length, unusual=unusual)
+        return list(dict.fromkeys(lists.T.ravel().tolist()))
 
     @contextmanager
     def _current(self, tables: Tables) -> Iterator[None]:
@@ -55,22 +59,21 @@ class Index:
             return
         self._state = None  # Until it is whole again.
         revisions, small = tables.block_revisions(), is_small(tables)
-        if small or state.size > self._sketches.capacity:
-            self._sketches = SketchIndex(0 if small else 2 * state.size)
-        if not (self._templates if small else self._sketches.count):
-            self._revisions = []  # It has outgrown its room, or crossed the full scan's limit.
         known, self._revisions = self._revisions, []
-        changed = [
-            block for block, new in enumerate(revisions) if known[block : block + 1] != [new]
-        ]
-        kept = range(len(revisions) if small else 0)
-        self._templates = {block: self._templates.get(block, []) for block in kept}
-        for block in changed:
+        if state.size > self._sketches.capacity:
+            self._sketches, known = SketchIndex(2 * state.size), []
+        if small and not self._templates:
+            known = []  # It has shrunk past the full scan's limit.
+        for block, revision in enumerate(revisions):
+            if known[block : block + 1] == [revision]:
+                continue
+            start = block * BLOCK_SKETCHES
+            rows = np.frombuffer(tables.sketches(block), np.uint8)
+            self._sketches.put(start, rows.reshape(-1, SKETCH_BYTES))
             if small:
-                self._templates[block] = tables.templates(block_slots(block, state.size))
-            else:
-                rows = np.frombuffer(tables.sketches(block), np.uint8)
-                self._sketches.put(block * BLOCK_SKETCHES, rows.reshape(-1, SKETCH_BYTES))
+                held = tables.templates(block_slots(block, state.size))
+                self._templates[start : start + BLOCK_SKETCHES] = held
         self._sketches.truncate(state.size)
+        del self._templates[state.size if small else 0 :]
         self._revisions = revisions
         self._state = state

@@ -11,7 +11,12 @@ from palmcore.gallery.storage.tables import Tables
 from palmcore.gallery.thresholds import Bar
 from palmcore.matching import Decision, Template, threshold_for
 
-SHORTLIST = 48
+# The lengths of the lists that are scored in turn, until a match is clear.
+FIRST_LIST, USUAL_LIST, UNUSUAL_LIST = 16, 40, 40
+# A gallery no larger than this is scored in the time that a shortlist takes.
+UNLISTED_LIMIT = 48
+# A match this far above the threshold is all but never a stranger who hides a better one.
+CLEAR_MARGIN = 1.0
 TEMPLATES_PER_READ = 2048
 
 
@@ -32,6 +37,33 @@ def identify(
     return found
 
 
+class Scores:
+    """The best score of any probe for each slot so far. No pair is scored twice."""
+
+    def __init__(
+        self, tables: Tables, index: Index, probes: Sequence[Probe], excluded: Sequence[int]
+    ) -> None:
+        self._tables, self._index, self._probes = tables, index, probes
+        self._scored = [set(excluded) for _ in probes]
+        self.best: dict[int, float] = {}
+
+    def add(self, lists: Sequence[Sequence[int]]) -> None:
+        """Score each probe against the slots in its list."""
+        tables, best = self._tables, self.best
+        for probe, slots, scored in zip(self._probes, lists, self._scored, strict=True):
+            new = [slot for slot in slots if slot not in scored]
+            scored.update(new)
+            for start in range(0, len(new), TEMPLATES_PER_READ):
+                part = new[start : start + TEMPLATES_PER_READ]
+                row = score([probe], self._index.templates(tables, part), tables.calibration())[0]
+                for slot, found in zip(part, row.tolist(), strict=True):
+                    if found >= best.get(slot, UNCOMPARED):
+                        best[slot] = found
+
+    def are_complete(self) -> bool:
+        return all(len(scored) == self._tables.state.size for scored in self._scored)
+
+
 @dataclass
 class Search:
     """Names the palm that all of `probes` show, passing over the slots `excluded`."""
@@ -45,14 +77,17 @@ class Search:
     def run(self, fpir: float = FPIR, exhaustive: bool = False) -> Identification:
         size = self.tables.state.size
         bar = Bar(fpir, FPIR, size * len(self.probes))
-        exhaustive = exhaustive or is_small(self.tables)
-        # The excluded templates must not crowd the others out.
-        length = max(SHORTLIST, 4 * self.top) + len(self.excluded)
-        scores = self._scan_all() if exhaustive else self._scan_shortlists(length)
-        leaders = self._leaders(scores)
-        unscored = [slot for slots in leaders.values() for slot in slots if slot not in scores]
-        scores.update(self._scan(self.probes, unscored))
-        bests = {name: max(scores[slot] for slot in slots) for name, slots in leaders.items()}
+        clear = max(bar.threshold(), threshold_for(FPIR, bar.comparisons)) + CLEAR_MARGIN
+        scores = Scores(self.tables, self.index, self.probes, self.excluded)
+        for lists in self._rounds(exhaustive or size <= UNLISTED_LIMIT):
+            scores.add(lists)
+            is_clear = max(scores.best.values(), default=UNCOMPARED) >= clear
+            if is_clear and len(leaders := self._leaders(scores.best)) == self.top:
+                break
+        else:
+            leaders = self._leaders(scores.best)
+        scores.add([[slot for slots in leaders.values() for slot in slots]] * len(self.probes))
+        bests = {name: max(scores.best[slot] for slot in slots) for name, slots in leaders.items()}
         ranked = sorted(bests.items(), key=lambda pair: (-pair[1], pair[0]))
         name, best = ranked[0] if ranked else ("", 0.0)
         threshold = bar.threshold(len(leaders.get(name, ())) * len(self.probes))
@@ -63,38 +98,37 @@ class Search:
             extrapolated=threshold > self.tables.calibration().measured_score,
             candidates=tuple(Candidate(*pair) for pair in ranked),
             searched=size,
-            exhaustive=exhaustive,
+            exhaustive=scores.are_complete(),
         )
 
-    def _scan_all(self) -> dict[int, float]:
-        if is_small(self.tables):
-            return dict(enumerate(self._best(self.probes, self.index.templates(self.tables))))
-        return dict(self._scan(self.probes, range(self.tables.state.size)))
+    def _rounds(self, exhaustive: bool) -> Iterator[Sequence[Sequence[int]]]:
+        """Yield the slots to score against each probe. Each round reaches further than the last."""
+        if not exhaustive:
+            usual = self._shortlists(USUAL_LIST, unusual=False)
+            yield [slots[: self._length(FIRST_LIST)] for slots in usual]
+            yield usual
+        if exhaustive or is_small(self.tables):
+            yield [range(self.tables.state.size)] * len(self.probes)
+        else:
+            yield self._shortlists(UNUSUAL_LIST, unusual=True)
 
-    def _scan_shortlists(self, length: int) -> dict[int, float]:
-        """Score each probe against the templates whose sketches are most like it."""
-        scores: dict[int, float] = {}
+    def _shortlists(self, length: int, unusual: bool) -> list[list[int]]:
+        geometries, lists = self.tables.geometries(), []
         for probe in self.probes:
-            suited = map(probe.suited_to, self.tables.geometries())
-            templates = [each for each in suited if isinstance(each, Template)]
-            slots = self.index.shortlist(self.tables, templates, length)
-            for slot, found in self._scan([probe], slots):
-                scores[slot] = max(found, scores.get(slot, UNCOMPARED))
-        return scores
+            suited = [t for t in map(probe.suited_to, geometries) if isinstance(t, Template)]
+            lists.append(
+                self.index.shortlist(self.tables, suited, self._length(length), unusual=unusual)
+            )
+        return lists
 
-    def _scan(self, probes: Sequence[Probe], slots: Sequence[int]) -> Iterator[tuple[int, float]]:
-        for start in range(0, len(slots), TEMPLATES_PER_READ):
-            part = slots[start : start + TEMPLATES_PER_READ]
-            yield from zip(part, self._best(probes, self.tables.templates(part)), strict=True)
-
-    def _best(self, probes: Sequence[Probe], templates: Sequence[Template]) -> list[float]:
-        best: list[float] = score(probes, templates, self.tables.calibration()).max(axis=0).tolist()
-        return best
+    def _length(self, least: int) -> int:
+        # The excluded templates must not crowd the others out.
+        return max(least, 3 * self.top) + len(self.excluded)
 
     def _leaders(self, scores: dict[int, float]) -> dict[str, list[int]]:
         """Return the `top` names with the best scores, and all the slots of each."""
         leaders: dict[str, list[int]] = {}
-        passed = set(self.excluded)
+        passed: set[int] = set()
         for slot in sorted(scores, key=scores.__getitem__, reverse=True):
             if len(leaders) == self.top or scores[slot] == UNCOMPARED:
                 break

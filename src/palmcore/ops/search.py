@@ -54,16 +54,18 @@ class SketchIndex:
         self.count = min(self.count, whole_number(count, "count", 0))
 
     def shortlist(
-        self, probes: Iterable[bytes], length: int
+        self, probes: Iterable[bytes], length: int, *, unusual: bool = False
     ) -> tuple[NDArray[np.int64], NDArray[np.uint16]]:
         """Find the `length` sketches most like each probe's code.
 
-        Returns their indices, in increasing order, and their votes: about 600 for a stranger and
-        at most 1,016. Ties go to the lower index.
+        The probe is tried upright and within about 16 pixels of its place, or with `unusual` in the
+        other poses: turned, scaled and shifted further. Returns the
+        indices, best first, and their votes: about 150 for a stranger and at most 252. Ties go to
+        the lower index.
         """
         codes, length = tuple(probes), min(whole_number(length, "length"), self.count)
         fits_in_memory(10 * len(codes) * length, "the shortlists")
-        return core.shortlist(codes, self._rows[: self.count], self._blocks, length)
+        return core.shortlist(codes, self._rows[: self.count], self._blocks, length, unusual)
 
 
 def _whole_blocks(count: int) -> int:
