@@ -25,6 +25,8 @@ IITD_DOUBLES = [
 ]  # fmt: skip
 ALIKE_PALMS = 12
 BATCH = 500
+# Every code begins with its signs, which are all that a distractor has.
+SIGN_BYTES = 3840
 
 
 def real_palms(data, cache):
@@ -61,7 +63,7 @@ def _split(name, dataset):
 def distractors(real, count, seed=0):
     """Yield `count` pairs of a name and a template."""
     names, donors = zip(*real["Tongji"]["spare"], strict=True)
-    cells = _mirrored(_unpacked([template.code for template in donors]))
+    cells = _mirrored(_unpacked([template.code[:SIGN_BYTES] for template in donors]))
     alike = _most_alike(np.array(names), [template.code for template in donors])
     rng = np.random.default_rng(seed)
     # Each cell's place in pixels: the fine grid, then the coarse.
@@ -93,9 +95,8 @@ def cached_gallery(real, cache, size):
 
 def _most_alike(names, codes):
     """Return, for each code, its closest code in each of the palms that are most like it."""
-    votes = SketchIndex.of(codes).shortlist(codes, len(codes))[1]
     rows = []
-    for order in np.argsort(~votes, kind="stable"):
+    for order in SketchIndex.of(codes).shortlist(codes, len(codes))[0]:
         firsts = np.sort(np.unique(names[order], return_index=True)[1])
         rows.append(order[firsts[:ALIKE_PALMS]])
     return np.array(rows)

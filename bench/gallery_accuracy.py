@@ -28,7 +28,8 @@ def report_realism(real):
     impostor = np.array([name for name, _ in probes])[:, None] != names
     for kind, references in ("real", templates), ("distractors", made):
         others = [template.code for template in references]
-        votes = SketchIndex.of(others).shortlist(codes, len(others))[1]
+        order, votes = SketchIndex.of(others).shortlist(codes, len(others))
+        votes = np.take_along_axis(votes, order.argsort(axis=1), axis=1)
         for measure, values in ("similarity", similarities(codes, others)), ("votes", votes):
             print(f"  {measure}, {kind}:", np.quantile(values[impostor], QUANTILES).round(3))
 

@@ -51,6 +51,16 @@ def test_identify(race, threads, real, cache, size):
         )
 
 
+@pytest.mark.parametrize("size", [1000, 100_000, MILLION])
+def test_identify_nobody(benchmark, threads, real, cache, size):
+    """With no clear match, a search goes through all of its rounds."""
+    probes = cycle(template.mirrored() for _, template in real["IITD"]["probes"] if template)
+    with pc.Gallery(cached_gallery(real, cache, size)) as gallery:
+        assert not benchmark.pedantic(
+            lambda: gallery.identify(next(probes)), rounds=20, warmup_rounds=1
+        )
+
+
 @one_thread
 def test_enroll(race, real, cache):
     probe = real["Tongji"]["probes"][0][1]

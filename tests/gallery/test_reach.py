@@ -3,7 +3,7 @@
 import pytest
 
 import palmcore as pc
-from palmcore.gallery import duplicates, index, search
+from palmcore.gallery import DuplicatePalmError, duplicates, index, search
 from tests.gallery.palms import POSES, crowd, noise, palm, posed
 
 PALMS = 20
@@ -47,7 +47,7 @@ def test_a_large_gallery_names_and_refuses_a_palm_in_any_pose(large, pose):
         assert found.id == f"palm-{number}" and not found.exhaustive
         assert found.score == large.identify(probe, exhaustive=True).score
         for shown in probe, probe.mirrored():
-            with pytest.raises(pc.DuplicateError, match=f"palm-{number}"):
+            with pytest.raises(DuplicatePalmError, match=f"palm-{number}"):
                 large.enroll("again", shown)
 
 
