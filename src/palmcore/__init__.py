@@ -20,12 +20,12 @@ __all__ = [
     "Assessment", "Calibration", "Capture", "CaptureError", "Decision", "FormatError", "Gallery",
     "ImageError", "IncomparableError", "InputError", "InputTypeError", "NewerReleaseError",
     "NotFoundError", "PalmcoreError", "Roi", "Template", "TooLargeError", "assess", "calibrate",
-    "compare", "compare_all", "datasets", "encode", "encode_batch", "evaluation", "extract_roi",
-    "get_threads", "methods", "ops", "recipe", "set_threads", "verify",
+    "codes", "compare", "compare_all", "datasets", "encode", "encode_batch", "evaluation",
+    "extract_roi", "get_threads", "methods", "ops", "recipe", "set_threads", "verify",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
-    from palmcore import datasets, evaluation, methods, ops
+    from palmcore import codes, datasets, evaluation, methods, ops
     from palmcore.capture import Assessment, Capture, assess
     from palmcore.gallery import Gallery
     from palmcore.matching import (
@@ -58,6 +58,7 @@ else:
     }
     _PACKAGES = (
         "capture",
+        "codes",
         "datasets",
         "evaluation",
         "gallery",

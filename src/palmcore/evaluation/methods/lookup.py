@@ -8,14 +8,18 @@ from typing import Any
 import numpy as np
 
 import palmcore
+from palmcore import codes
 from palmcore.checks import listed, real_array, shown
 from palmcore.errors import InputError, InputTypeError
+from palmcore.evaluation.methods.classic_code import ClassicCode
 from palmcore.evaluation.methods.interface import Method, blamed
 from palmcore.evaluation.methods.matcher import Matcher
 from palmcore.evaluation.methods.own import Embedding, PairScorer
 from palmcore.matching import Calibration
 
 MATCHER = "matcher"
+# What "all" stands for: the matcher, the method that each paper proposes, and the classic codes.
+ALL = (MATCHER, "dwt-kpca-wed", "directional-pca-src", *codes.NAMES)
 
 
 def build_methods(
@@ -27,7 +31,7 @@ def build_methods(
         names = listed(methods, "methods") if several else [methods]
         if not all(isinstance(name, str) for name in names):
             raise InputTypeError('give a method of your own a title: {"mine": method}')
-        methods = {name: name for name in names}
+        methods = {each: each for name in names for each in (ALL if name == "all" else [name])}
     if not methods:
         raise InputError("there is no method to evaluate")
     names = [method for method in methods.values() if isinstance(method, str)]
@@ -44,12 +48,20 @@ def build_methods(
 
 
 def _is_recipe(name: str) -> bool:
-    return name != MATCHER and ":" not in name
+    return name not in (MATCHER, *codes.NAMES) and ":" not in name
 
 
 def _named(name: str, components: int | None, calibration: Calibration | None) -> Any:
     if _is_recipe(name):
-        return palmcore.recipe(name, components)
+        try:
+            return palmcore.recipe(name, components)
+        except InputError as error:
+            if "pca" in name:
+                raise
+            others = ", ".join([MATCHER, *codes.NAMES, "all", "package.module:name"])
+            raise InputError(f"{error}. The other methods are {others}") from None
+    if name in codes.NAMES:
+        return codes.Code(name)
     return Matcher(calibration) if name == MATCHER else resolve_name(name)
 
 
@@ -58,6 +70,8 @@ def _as_method(method: Any) -> Method:
         method = method()
     if isinstance(method, Method):
         return method
+    if isinstance(method, codes.Code):
+        return ClassicCode(method)
     if hasattr(method, "fit") and hasattr(method, "get_params"):
         from palmcore.evaluation.methods.classifier import Classifier  # This loads scikit-learn.
 
