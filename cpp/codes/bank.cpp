@@ -17,7 +17,7 @@ using Kind = std::tuple<bool, bool, bool>;
 
 // A power of two keeps whole-numbered filters exact, and so their ties.
 double tap_scale(StackView<const double> filters) {
-  double peak = 0, weight = 0;
+  double peak = 0, weight = 0, total = 0;
   for (std::size_t index = 0; index < filters.count; ++index) {
     const auto filter = filters[index];
     double sum = 0;
@@ -26,10 +26,11 @@ double tap_scale(StackView<const double> filters) {
       peak = std::max(peak, tap), sum += tap;
     }
     if (!(sum > 1e-100 && sum < 1e100)) throw std::invalid_argument("a filter is zero or infinite");
-    weight = std::max(weight, sum);
+    weight = std::max(weight, sum), total += sum;
   }
-  // Each of four parts may weigh as much as its filter.
-  return std::ldexp(1.0, std::ilogb(std::min(30000 / peak, 2e9 / (4 * 255 * weight))));
+  // A filter's four parts are added, and a rule may add the magnitudes of all filters.
+  const double worst_sum = 255 * std::max(4 * weight, total);
+  return std::ldexp(1.0, std::ilogb(std::min(30000 / peak, 2e9 / worst_sum)));
 }
 
 Quadrant part_of(MatrixView<const double> filter, bool odd_across, bool odd_down, double scale) {
@@ -75,7 +76,6 @@ Term place_among(std::vector<Quadrant>& parts, Quadrant part) {
 // Pairs that are zero in every part are left out.
 void lay_out(const std::vector<Quadrant>& parts, bool odd_across, const BankView& bank,
              std::vector<TapPair>& pairs, std::vector<std::int32_t>& taps) {
-  const int words = bank.even_words + bank.odd_words;
   for (int row = 0; row < bank.reach; ++row) {
     int word = odd_across ? bank.even_words : 0;
     for (int col = odd_across ? 1 - bank.gap : 0; col < bank.reach; col += 2, ++word) {
@@ -85,7 +85,7 @@ void lay_out(const std::vector<Quadrant>& parts, bool odd_across, const BankView
         found.push_back((tap[0] & 0xffff) + (col + 1 < bank.reach ? tap[1] : 0) * 0x10000);
       }
       if (std::count(found.begin(), found.end(), 0) == std::ssize(found)) continue;
-      pairs.push_back({row * words + word, (-row - bank.gap) * words + word});
+      pairs.push_back({word * kFoldedRows + row, word * kFoldedRows - row - bank.gap});
       taps.insert(taps.end(), found.begin(), found.end());
     }
   }

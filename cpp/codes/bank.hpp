@@ -13,6 +13,9 @@
 namespace palmcore::codes {
 
 inline constexpr int kMaxFilters = 16, kMaxFilterSide = 63;
+// Folded pixels lie [word][row], a vector each. This many rows hold a crop with its margins, and
+// spread the words over the cache's sets.
+inline constexpr int kFoldedRows = 213;
 
 // Two neighbouring taps: where their folded pixels lie, in vectors from those of the centre row.
 struct TapPair {

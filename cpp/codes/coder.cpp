@@ -100,7 +100,7 @@ void Coder::encode(StackView<const std::uint8_t> crops, std::uint32_t* codes) co
                       coding_.table.data(),
                       coding_.weakest,
                       ruled_,
-                      folded_memory.at_least(16 * side * (bank.even_words + bank.odd_words)),
+                      folded_memory.at_least(16 * kFoldedRows * (bank.even_words + bank.odd_words)),
                       cell_memory.at_least((kMaxFilters + 1) * kWordBits * kWordBits),
                       plane_memory.at_least(shape_.words)};
     for (std::size_t crop = begin; crop < end; ++crop) {

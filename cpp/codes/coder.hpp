@@ -51,7 +51,7 @@ struct CropJob {
   const std::uint32_t* table;
   int weakest;
   Shape shape;
-  std::uint32_t* folded;  // 16 words for each row with its margin, and each word of the bank
+  std::uint32_t* folded;  // kFoldedRows vectors for each word of the bank
   std::uint32_t* cells;   // (kMaxFilters + 1) * 32 * 32
   std::uint32_t* planes;  // [plane][phase][row]
 };

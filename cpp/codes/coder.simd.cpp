@@ -17,6 +17,16 @@ PALMCORE_INLINE Words signs(const Responses* responses, int filters, int row, in
   return symbol;
 }
 
+// The same for all rows at once, which matters where every pixel is filtered.
+PALMCORE_INLINE void signs(const Responses* responses, int filters, Words (&symbols)[kRowsAtOnce]) {
+  for (Words& symbol : symbols) symbol = Words{};
+  for (int filter = 0; filter < filters; ++filter) {
+    for (int i = 0; i < kRowsAtOnce; ++i) {
+      symbols[i] = responses[filter][i] > 0 ? symbols[i] | 1u << filter : symbols[i];
+    }
+  }
+}
+
 PALMCORE_INLINE Words strongest_phase(const Responses* responses, int filters, int row) {
   Words symbol{};
   Vec<float> strongest = splat(-1.0f);
@@ -68,7 +78,7 @@ int limit_of_least(const std::uint32_t* magnitudes, int count) {
 // Gives each cell the symbol rule(responses, row of the responses, cell) of its middle pixel.
 template <class Symbol>
 void sample(const BankView& bank, const CropJob& job, Symbol rule) {
-  filter_crop(bank, job, kPitch / 2, kPitch, [&](int row, int lane, const Responses* responses) {
+  filter_crop<kPitch>(bank, job, kPitch / 2, [&](int row, int lane, const Responses* responses) {
     for (int i = 0; i < kRowsAtOnce; ++i) {
       const int cell = (row + i) * kWordBits + lane;
       store(job.cells + cell, rule(responses, i, cell));
@@ -99,18 +109,19 @@ void keep_extremes(const BankView& bank, const CropJob& job) {
   const int filters = bank.filter_count;
   std::uint32_t* impacts = job.cells + kCells;
   for (int column = 0; column < kPitch; ++column) {
-    filter_crop(bank, job, column, 1, [&](int row, int lane, const Responses* responses) {
+    filter_crop<1>(bank, job, column, [&](int row, int lane, const Responses* responses) {
       const int cell = row / kPitch * kWordBits + lane;
       Sums strongest = column ? Sums(load(impacts + cell)) : splat(-1);
       Words symbol = column ? load(job.cells + cell) : Words{};
+      Sums impact[kPitch] = {};
+      Words bits[kPitch];
+      signs(responses, filters, bits);
+      for (int filter = 0; filter < filters; ++filter) {
+        for (int i = 0; i < kPitch; ++i) impact[i] += magnitude(responses[filter][i]);
+      }
       for (int i = 0; i < kPitch; ++i) {
-        Sums impact{};
-        // A response has at most 29 bits, so 16 quarters cannot overflow.
-        for (int filter = 0; filter < filters; ++filter) {
-          impact += magnitude(responses[filter][i]) >> 2;
-        }
-        symbol = impact > strongest ? signs(responses, filters, i) : symbol;
-        strongest = max(impact, strongest);
+        symbol = impact[i] > strongest ? bits[i] : symbol;
+        strongest = max(impact[i], strongest);
       }
       store(impacts + cell, strongest);
       store(job.cells + cell, symbol);
@@ -134,11 +145,13 @@ void pack(const CropJob& job, int phase) {
 }
 
 void encode_pixels(const BankView& bank, const CropJob& job) {
+  const int filters = bank.filter_count;
+  std::uint32_t* cells = job.cells;
   for (int phase = 0; phase < kPitch; ++phase) {
-    filter_crop(bank, job, phase, 1, [&](int row, int lane, const Responses* responses) {
-      for (int i = 0; i < kRowsAtOnce; ++i) {
-        store(job.cells + (row + i) * kWordBits + lane, signs(responses, bank.filter_count, i));
-      }
+    filter_crop<1>(bank, job, phase, [&](int row, int lane, const Responses* responses) {
+      Words bits[kRowsAtOnce];
+      signs(responses, filters, bits);
+      for (int i = 0; i < kRowsAtOnce; ++i) store(cells + (row + i) * kWordBits + lane, bits[i]);
     });
     pack(job, phase);
   }

@@ -20,31 +20,35 @@ using Responses = Sums[kRowsAtOnce];
 
 // Widens two bytes of each lane to 16 bits.
 template <int First, int Second>
-PALMCORE_INLINE Pixels pixel_pair(const std::uint8_t* lanes) {
+PALMCORE_INLINE Pixels pixel_pair(Bytes lanes) {
   static constexpr std::uint8_t kOrder[16] = {
       First,     kNoByte, Second,     kNoByte, First + 4,  kNoByte, Second + 4,  kNoByte,
       First + 8, kNoByte, Second + 8, kNoByte, First + 12, kNoByte, Second + 12, kNoByte};
-  return Pixels(look_up(load(lanes), repeated(kOrder)));
+  return Pixels(look_up(lanes, repeated(kOrder)));
 }
 
 // Folds left onto right, which leaves only aligned loads to the sums.
-void fold_rows(const BankView bank, const std::uint8_t* centre, std::ptrdiff_t stride, int rows,
+template <bool Odd>
+void fold_rows(const std::uint8_t* centre, std::ptrdiff_t stride, int rows, int gap, int words,
                Pixels* folded) {
-  for (int row = 0; row < rows; ++row, centre += stride) {
-    const auto right = [&](int offset) { return pixel_pair<0, 1>(centre + offset); };
-    const auto left = [&](int offset) { return pixel_pair<1, 0>(centre - offset - bank.gap - 1); };
-    for (int word = 0; word < bank.even_words; ++word) *folded++ = right(2 * word) + left(2 * word);
-    for (int word = 0, offset = 1 - bank.gap; word < bank.odd_words; ++word, offset += 2) {
-      *folded++ = right(offset) - left(offset);
+  const auto fold = [](Pixels right, Pixels left) { return Odd ? right - left : right + left; };
+  for (int word = 0; word < words; word += 2, folded += 2 * kFoldedRows) {
+    const int offset = 2 * word + (Odd ? 1 - gap : 0);
+    const bool both = word + 1 < words;
+    for (int row = 0; row < rows; ++row) {
+      const Bytes right = load(centre + row * stride + offset);
+      const Bytes left = load(centre + row * stride - offset - gap - 3);
+      folded[row] = fold(pixel_pair<0, 1>(right), pixel_pair<3, 2>(left));
+      if (both) folded[kFoldedRows + row] = fold(pixel_pair<2, 3>(right), pixel_pair<1, 0>(left));
     }
   }
 }
 
-template <bool OddDown, int Parts>
+template <int Pitch, bool OddDown, int Parts>
 __attribute__((noinline)) void sum_parts(const PartGroup& group, int first, const Pixels* centre,
-                                         std::ptrdiff_t row_step, Responses* out) {
+                                         Responses* out) {
   constexpr int kRows = Parts * kRowsAtOnce <= kVectorRegisters / 4 * 3 - 4 ? kRowsAtOnce : 2;
-  for (int row = 0; row < kRowsAtOnce; row += kRows, centre += kRows * row_step) {
+  for (int row = 0; row < kRowsAtOnce; row += kRows, centre += kRows * Pitch) {
     Sums sums[Parts][kRows] = {};
     const std::int32_t* taps = group.taps + first;
     const TapPair* pair = group.pairs;
@@ -53,8 +57,8 @@ __attribute__((noinline)) void sum_parts(const PartGroup& group, int first, cons
       Pixels pixels[kRows];
 #pragma GCC unroll 4
       for (int i = 0; i < kRows; ++i) {
-        pixels[i] = OddDown ? below[i * row_step] - above[i * row_step]
-                            : below[i * row_step] + above[i * row_step];
+        pixels[i] =
+            OddDown ? below[i * Pitch] - above[i * Pitch] : below[i * Pitch] + above[i * Pitch];
       }
 #pragma GCC unroll 6
       for (int part = 0; part < Parts; ++part) {
@@ -73,33 +77,34 @@ __attribute__((noinline)) void sum_parts(const PartGroup& group, int first, cons
   }
 }
 
-template <int Parts = kPartsAtOnce>
-PALMCORE_INLINE void sum_group(const PartGroup& group, const Pixels* centre,
-                               std::ptrdiff_t row_step, Responses* out, int first = 0) {
-  const auto sum = group.odd_down ? sum_parts<true, Parts> : sum_parts<false, Parts>;
-  for (; first + Parts <= group.parts; first += Parts) sum(group, first, centre, row_step, out);
-  if constexpr (Parts > 1) sum_group<Parts - 1>(group, centre, row_step, out, first);
+template <int Pitch, int Parts = kPartsAtOnce>
+PALMCORE_INLINE void sum_group(const PartGroup& group, const Pixels* centre, Responses* out,
+                               int first = 0) {
+  for (; first + Parts <= group.parts; first += Parts) {
+    if (group.odd_down) sum_parts<Pitch, true, Parts>(group, first, centre, out);
+    if (!group.odd_down) sum_parts<Pitch, false, Parts>(group, first, centre, out);
+  }
+  if constexpr (Parts > 1) {
+    if (first < group.parts) sum_group<Pitch, Parts - 1>(group, centre, out, first);
+  }
 }
 
-// Filters the columns `column + 4 j`, at every `pitch`-th row from `pitch / 2`. Each call of
+// Filters the columns `column + 4 j`, at every `Pitch`-th row from `Pitch / 2`. Each call of
 // use(row, j, responses) gets every filter's responses in four such rows and a vector of j.
-template <class Use>
-PALMCORE_INLINE void filter_crop(const BankView& bank, const CropJob& job, int column, int pitch,
-                                 Use use) {
-  const int words = bank.even_words + bank.odd_words, above = bank.reach - 1 + bank.gap;
+template <int Pitch, class Use>
+PALMCORE_INLINE void filter_crop(const BankView bank, const CropJob& job, int column, Use use) {
+  const int above = bank.reach - 1 + bank.gap, rows = above + kCropSide - Pitch + bank.reach;
   auto* folded = reinterpret_cast<Pixels*>(job.folded);
   for (int lane = 0; lane < kWordBits; lane += kWordLanes) {
     const std::uint8_t* top =
-        job.pixels + (pitch / 2 - above) * job.stride + column + kPitch * lane;
-    for (int row = 0, ready = 0; row < kCropSide / pitch; row += kRowsAtOnce) {
-      const int needed = above + (row + kRowsAtOnce - 1) * pitch + bank.reach;
-      fold_rows(bank, top + ready * job.stride, job.stride, needed - ready, folded + ready * words);
-      ready = needed;
-
+        job.pixels + (Pitch / 2 - above) * job.stride + column + kPitch * lane;
+    fold_rows<false>(top, job.stride, rows, bank.gap, bank.even_words, folded);
+    fold_rows<true>(top, job.stride, rows, bank.gap, bank.odd_words,
+                    folded + bank.even_words * kFoldedRows);
+    for (int row = 0; row < kCropSide / Pitch; row += kRowsAtOnce) {
       Responses parts[4 * kMaxFilters], responses[kMaxFilters];
       for (int group = 0, part = 0; group < bank.group_count; part += bank.groups[group++].parts) {
-        const Pixels* centre = folded + (above + row * pitch) * words;
-        sum_group(bank.groups[group], centre, pitch * words, parts + part);
+        sum_group<Pitch>(bank.groups[group], folded + above + row * Pitch, parts + part);
       }
       for (int filter = 0; filter < bank.filter_count; ++filter) {
         Responses sum = {};
