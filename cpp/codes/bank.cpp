@@ -74,26 +74,31 @@ Term place_among(std::vector<Quadrant>& parts, Quadrant part) {
 }
 
 // Pairs that are zero in every part are left out.
-void lay_out(const std::vector<Quadrant>& parts, bool odd_across, const BankView& bank,
-             std::vector<TapPair>& pairs, std::vector<std::int32_t>& taps) {
-  for (int row = 0; row < bank.reach; ++row) {
-    int word = odd_across ? bank.even_words : 0;
-    for (int col = odd_across ? 1 - bank.gap : 0; col < bank.reach; col += 2, ++word) {
-      std::vector<std::int32_t> found;
-      for (const Quadrant& part : parts) {
-        const int* tap = &part[row * bank.reach + col];
-        found.push_back((tap[0] & 0xffff) + (col + 1 < bank.reach ? tap[1] : 0) * 0x10000);
+void lay_out(const std::vector<Quadrant>& parts, bool odd_across, const BankView& bank, int pitch,
+             std::vector<Run>& runs, std::vector<std::int32_t>& taps) {
+  int word = odd_across ? bank.even_words * kFoldedRows : 0;
+  for (int col = odd_across ? 1 - bank.gap : 0; col < bank.reach; col += 2, word += kFoldedRows) {
+    for (int first_row = 0; first_row < pitch; ++first_row) {
+      for (int row = first_row; row < bank.reach; row += pitch) {
+        std::vector<std::int32_t> pairs;
+        for (const Quadrant& part : parts) {
+          const int* tap = &part[row * bank.reach + col];
+          pairs.push_back((tap[0] & 0xffff) + (col + 1 < bank.reach ? tap[1] : 0) * 0x10000);
+        }
+        if (std::count(pairs.begin(), pairs.end(), 0) == std::ssize(pairs)) continue;
+        if (runs.empty() || runs.back().below + runs.back().length * pitch != word + row) {
+          runs.push_back({word + row, word - row - bank.gap, 0});
+        }
+        ++runs.back().length;
+        taps.insert(taps.end(), pairs.begin(), pairs.end());
       }
-      if (std::count(found.begin(), found.end(), 0) == std::ssize(found)) continue;
-      pairs.push_back({word * kFoldedRows + row, word * kFoldedRows - row - bank.gap});
-      taps.insert(taps.end(), found.begin(), found.end());
     }
   }
 }
 
 }  // namespace
 
-FoldedBank::FoldedBank(StackView<const double> filters) {
+FoldedBank::FoldedBank(StackView<const double> filters, int pitch) {
   const std::size_t side = filters.first.rows;
   if (filters.count < 1 || filters.count > kMaxFilters || side < 2 || side > kMaxFilterSide ||
       filters.first.cols != side) {
@@ -121,11 +126,11 @@ FoldedBank::FoldedBank(StackView<const double> filters) {
   filters_.resize(count);
   int first_part = 0;
   for (const auto& [kind, alike] : parts) {
-    auto& pairs = pairs_.emplace_back();
+    auto& runs = runs_.emplace_back();
     auto& taps = taps_.emplace_back();
-    lay_out(alike, std::get<0>(kind), view_, pairs, taps);
+    lay_out(alike, std::get<0>(kind), view_, pitch, runs, taps);
     groups_.push_back(
-        {std::get<1>(kind), int(alike.size()), int(pairs.size()), pairs.data(), taps.data()});
+        {std::get<1>(kind), int(alike.size()), int(runs.size()), runs.data(), taps.data()});
     for (auto [filter, term] : uses[kind]) {
       filters_[filter].terms[filters_[filter].count++] = {first_part + term.part, term.negated};
     }

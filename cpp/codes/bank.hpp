@@ -17,16 +17,17 @@ inline constexpr int kMaxFilters = 16, kMaxFilterSide = 63;
 // spread the words over the cache's sets.
 inline constexpr int kFoldedRows = 213;
 
-// Two neighbouring taps: where their folded pixels lie, in vectors from those of the centre row.
-struct TapPair {
-  int below, above;
+// Pairs of neighbouring taps, one under the other at the pitch of the output's rows. The first
+// pair's pixels lie `below` and `above` vectors from the centre row's first word.
+struct Run {
+  int below, above, length;
 };
 
 // Parts of one parity and reach. Taps are [pair][part], two int16 in each.
 struct PartGroup {
   bool odd_down;
-  int parts, pair_count;
-  const TapPair* pairs;
+  int parts, run_count;
+  const Run* runs;
   const std::int32_t* taps;
 };
 
@@ -51,13 +52,14 @@ struct BankView {
 
 class FoldedBank {
  public:
-  explicit FoldedBank(StackView<const double> filters);
+  // Responses will be wanted in every `pitch`-th row.
+  FoldedBank(StackView<const double> filters, int pitch);
   FoldedBank(const FoldedBank&) = delete;
 
   const BankView& view() const { return view_; }
 
  private:
-  std::vector<std::vector<TapPair>> pairs_;
+  std::vector<std::vector<Run>> runs_;
   std::vector<std::vector<std::int32_t>> taps_;
   std::vector<PartGroup> groups_;
   std::vector<Terms> filters_;

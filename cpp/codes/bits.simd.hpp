@@ -12,6 +12,15 @@ using Words = Vec<std::uint32_t>;
 constexpr int kWordLanes = kLanes<std::uint32_t>;
 constexpr std::uint8_t kNoByte = 0x80;
 
+// Hides a value's origin, where GCC would rearrange the arithmetic around it into slower code.
+template <class V>
+PALMCORE_INLINE V opaque(V vector) {
+#if defined(__x86_64__)
+  __asm__("" : "+v"(vector));
+#endif
+  return vector;
+}
+
 // Repeats 16 bytes throughout a vector.
 PALMCORE_INLINE Bytes repeated(const std::uint8_t* sixteen) {
 #if defined(__AVX512F__)

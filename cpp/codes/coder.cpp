@@ -74,7 +74,7 @@ void interleave(const std::uint32_t* planes, const Shape shape, std::uint32_t* c
 }  // namespace
 
 Coder::Coder(StackView<const double> filters, Coding coding)
-    : bank_(filters),
+    : bank_(filters, coding.rule == Rule::pixel_signs || coding.rule == Rule::extreme ? 1 : kPitch),
       coding_(std::move(coding)),
       ruled_(code_shape(coding_.rule == Rule::pixel_signs ? kPitch : 1,
                         planes_of(coding_, bank_.view().filter_count))),

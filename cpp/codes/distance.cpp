@@ -30,7 +30,7 @@ void similarities(const Distance& distance, Codes probes, Codes references, floa
   const DistanceKernels& kernels = active_code_distance_kernels();
   const std::size_t words = distance.shape.words, shifts = 2 * distance.shift + 1;
   // Costly codes get low tiles, so that an interrupt is seen in time.
-  const std::size_t height = words * shifts * shifts > 1'000'000 ? 4 : kTileProbes;
+  const std::size_t height = words * shifts * shifts > 1'000'000 ? 8 : kTileProbes;
   const std::size_t across = (references.count + kTileReferences - 1) / kTileReferences;
   const std::size_t down = (probes.count + height - 1) / height;
 

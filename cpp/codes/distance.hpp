@@ -47,7 +47,7 @@ struct Codes {
 // Fills the contiguous matrix `scores` with one minus each distance.
 void similarities(const Distance& distance, Codes probes, Codes references, float* scores);
 
-inline constexpr std::size_t kTileProbes = 32, kTileReferences = 128;
+inline constexpr std::size_t kTileProbes = 64, kTileReferences = 128;
 
 struct Tile {
   Codes probes, references;
@@ -56,7 +56,8 @@ struct Tile {
   std::uint32_t* scratch;  // kScratchCodes codes
 };
 
-inline constexpr std::size_t kScratchCodes = 2 * 16 + 5;
+// The references in lanes and as nibbles, one vector of them shifted, a mask, and some probes.
+inline constexpr std::size_t kScratchCodes = 3 * kTileReferences + 16 + 1 + 8;
 
 struct DistanceKernels {
   void (*compare)(const Distance&, const Tile&);

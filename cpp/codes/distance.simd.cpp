@@ -2,7 +2,7 @@
 // overlap are simply skipped.
 #include "codes/distance.hpp"
 
-#include "codes/measures.simd.hpp"
+#include "codes/counters.simd.hpp"
 
 namespace palmcore::PALMCORE_ISA {
 namespace {
@@ -37,54 +37,70 @@ void shift_columns(const Shape shape, const Words* references, int dx, Words* sh
   }
 }
 
-// Adds up the measure's counts over `items` words of each plane, for probes `stride` words apart.
-template <class Measure, int Probes>
-PALMCORE_INLINE void count(const std::uint32_t* probes, std::ptrdiff_t stride,
-                           const Words* references, int items,
-                           Words (&totals)[Probes][Measure::kCounts]) {
-  for (; items > 0; items -= kCountsInARun) {
-    Words counts[Probes][Measure::kCounts] = {};
-    const Words* const end = references + min(items, kCountsInARun) * Measure::kPlanes;
-    for (; references != end; references += Measure::kPlanes, probes += Measure::kPlanes) {
+// Lowers least[probe][vector] to the distance at each shift of the rows.
+template <class Measure, class Counter>
+void shift_rows(const Distance& distance, const Counter& counter, int columns,
+                Shares (*least)[Counter::kVectors]) {
+  const Shape shape = distance.shape;
+  const int groups = shape.planes / Measure::kPlanes, row_items = shape.phases * groups;
+  for (int dy = -distance.shift; dy <= distance.shift; ++dy) {
+    const int rows = shape.rows - max(dy, -dy);
+    typename Counter::Totals totals = {};
+    counter.add(max(-dy, 0) * row_items, max(dy, 0) * row_items, rows * row_items, totals);
+    const float share = 1.0f / float(rows * columns * groups);
 #pragma GCC unroll 4
-      for (int probe = 0; probe < Probes; ++probe) {
-        Words own[Measure::kPlanes], bits[Measure::kCounts];
-#pragma GCC unroll 12
-        for (int i = 0; i < Measure::kPlanes; ++i) own[i] = splat(probes[probe * stride + i]);
-        Measure::mark(own, references, bits);
+    for (int probe = 0; probe < Counter::kProbes; ++probe) {
+      for (int vector = 0; vector < Counter::kVectors; ++vector) {
+        Shares shares[Measure::kCounts];
 #pragma GCC unroll 5
-        for (int i = 0; i < Measure::kCounts; ++i) counts[probe][i] += count_bits(bits[i]);
+        for (int i = 0; i < Measure::kCounts; ++i) {
+          const auto total = Vec<std::int32_t>(totals[probe][vector][i]);
+          shares[i] = share * __builtin_convertvector(total, Shares);
+        }
+        const Shares found = Measure::distance(shares, distance.weights);
+        least[probe][vector] = min(least[probe][vector], found);
       }
-    }
-#pragma GCC unroll 4
-    for (int probe = 0; probe < Probes; ++probe) {
-#pragma GCC unroll 5
-      for (int i = 0; i < Measure::kCounts; ++i) totals[probe][i] += lane_totals(counts[probe][i]);
     }
   }
 }
 
-// Lowers `least` to the distance at each shift of the rows.
-template <class Measure, int Probes>
-void shift_rows(const Distance& distance, const std::uint32_t* probes, const Words* references,
-                int columns, Shares* least) {
-  const Shape shape = distance.shape;
-  const int row_words = shape.phases * shape.planes, groups = shape.planes / Measure::kPlanes;
-  for (int dy = -distance.shift; dy <= distance.shift; ++dy) {
-    const int rows = shape.rows - max(dy, -dy);
-    Words totals[Probes][Measure::kCounts] = {};
-    count<Measure, Probes>(probes + max(-dy, 0) * row_words, shape.words,
-                           references + max(dy, 0) * row_words, rows * shape.phases * groups,
-                           totals);
-    const float share = 1.0f / float(rows * columns * groups);
-#pragma GCC unroll 4
-    for (int probe = 0; probe < Probes; ++probe) {
-      Shares shares[Measure::kCounts];
-#pragma GCC unroll 5
-      for (int i = 0; i < Measure::kCounts; ++i) {
-        shares[i] = share * __builtin_convertvector(Vec<std::int32_t>(totals[probe][i]), Shares);
+template <class Measure, class Counter>
+void compare_with(const Distance& distance, const Tile& tile) {
+  constexpr int kVectors = Counter::kVectors, kProbes = Counter::kProbes;
+  const int words = distance.shape.words, rows = int(tile.probes.count);
+  Words* references = reinterpret_cast<Words*>(tile.scratch);
+  Words* shifted = references + kVectors * words;
+  auto* overlap = reinterpret_cast<std::uint32_t*>(shifted + words);
+  Counter counter(words, overlap + words);
+
+  for (int first = 0; first < int(tile.references.count); first += kVectors * kWordLanes) {
+    const int cols = min(kVectors * kWordLanes, int(tile.references.count) - first);
+    for (int vector = 0; vector < kVectors; ++vector) {
+      const int skipped = min(vector * kWordLanes, cols - 1);
+      interleave_codes(tile.references.words + (first + skipped) * words, cols - skipped, words,
+                       references + vector * words);
+    }
+    Shares least[kTileProbes][kVectors];
+    for (int row = 0; row < (rows + kProbes - 1) / kProbes * kProbes; ++row) {
+      for (Shares& each : least[row]) each = splat(1e30f);
+    }
+    for (int dx = -distance.shift; dx <= distance.shift; ++dx) {
+      for (int vector = 0; vector < kVectors; ++vector) {
+        shift_columns(distance.shape, references + vector * words, dx, shifted, overlap);
+        counter.set_references(vector, shifted);
       }
-      least[probe] = min(least[probe], Measure::distance(shares, distance.weights));
+      for (int row = 0; row < rows; row += kProbes) {
+        const std::uint32_t* probes[kProbes];
+        for (int i = 0; i < kProbes; ++i) {
+          probes[i] = tile.probes.words + min(row + i, rows - 1) * words;
+        }
+        counter.set_probes(probes, overlap);
+        shift_rows<Measure>(distance, counter, distance.shape.rows - max(dx, -dx), least + row);
+      }
+    }
+    for (int row = 0; row < rows; ++row) {
+      for (Shares& each : least[row]) each = 1 - each;
+      __builtin_memcpy(tile.scores + row * tile.stride + first, least[row], cols * sizeof(float));
     }
   }
 }
@@ -92,42 +108,27 @@ void shift_rows(const Distance& distance, const std::uint32_t* probes, const Wor
 template <class Measure>
 void compare_by(const Distance& distance, const Tile& tile) {
   constexpr int kProbes = Measure::kCounts * 8 <= kVectorRegisters ? 4 : 2;
-  const int words = distance.shape.words, probes = int(tile.probes.count);
-  Words* references = reinterpret_cast<Words*>(tile.scratch);
-  Words* shifted = references + words;
-  std::uint32_t* overlap = tile.scratch + 2 * words * kWordLanes;
-  std::uint32_t* masked = overlap + words;
-
-  for (int first = 0; first < int(tile.references.count); first += kWordLanes) {
-    const int lanes = min(kWordLanes, int(tile.references.count) - first);
-    interleave_codes(tile.references.words + first * words, lanes, words, references);
-    Shares least[kTileProbes];
-    for (int probe = 0; probe < probes; ++probe) least[probe] = splat(1e30f);
-    for (int dx = -distance.shift; dx <= distance.shift; ++dx) {
-      shift_columns(distance.shape, references, dx, shifted, overlap);
-      for (int probe = 0, some; probe < probes; probe += some) {
-        some = probes - probe < kProbes ? 1 : kProbes;
-        for (int i = 0; i < some; ++i) {
-          const std::uint32_t* own = tile.probes.words + (probe + i) * words;
-          for (int word = 0; word < words; word += kWordLanes) {
-            store(masked + i * words + word, load(own + word) & load(overlap + word));
-          }
-        }
-        const auto search = some == 1 ? shift_rows<Measure, 1> : shift_rows<Measure, kProbes>;
-        search(distance, masked, shifted, distance.shape.rows - max(dx, -dx), least + probe);
-      }
-    }
-    for (int probe = 0; probe < probes; ++probe) {
-      const Shares scores = 1 - least[probe];
-      __builtin_memcpy(tile.scores + probe * tile.stride + first, &scores, lanes * sizeof(float));
-    }
+  if (tile.probes.count < kProbes) {
+    return compare_with<Measure, BitCounter<Measure, 1>>(distance, tile);
   }
+  compare_with<Measure, BitCounter<Measure, kProbes>>(distance, tile);
+}
+
+template <int Planes>
+void compare_bits(const Distance& distance, const Tile& tile) {
+#if defined(__x86_64__) && !defined(__AVX512VPOPCNTDQ__)
+  if (tile.probes.count >= 4 && tile.references.count > kVectorBytes &&
+      distance.shape.words / Planes <= NibbleCounter<Planes>::kMostItems) {
+    return compare_with<Hamming<Planes>, NibbleCounter<Planes>>(distance, tile);
+  }
+#endif
+  compare_by<Hamming<Planes>>(distance, tile);
 }
 
 void compare(const Distance& distance, const Tile& tile) {
   constexpr void (*kByMeasure[])(const Distance&, const Tile&) = {
-      compare_by<Hamming<1>>, compare_by<Hamming<3>>, compare_by<Angle>, compare_by<Sided>,
-      compare_by<TwoAngles>,  compare_by<Fragile>,    compare_by<Area>};
+      compare_bits<1>,       compare_bits<3>,     compare_by<Angle>, compare_by<Sided>,
+      compare_by<TwoAngles>, compare_by<Fragile>, compare_by<Area>};
   kByMeasure[int(distance.measure)](distance, tile);
 }
 

@@ -48,27 +48,41 @@ template <int Pitch, bool OddDown, int Parts>
 __attribute__((noinline)) void sum_parts(const PartGroup& group, int first, const Pixels* centre,
                                          Responses* out) {
   constexpr int kRows = Parts * kRowsAtOnce <= kVectorRegisters / 4 * 3 - 4 ? kRowsAtOnce : 2;
+  // Loads would take longer than the products. So where the registers allow it, each output row
+  // takes over its neighbour's pixels from one pair of a run to the next.
+  constexpr bool kSlides = (Parts + 2) * kRowsAtOnce < kVectorRegisters;
   for (int row = 0; row < kRowsAtOnce; row += kRows, centre += kRows * Pitch) {
     Sums sums[Parts][kRows] = {};
     const std::int32_t* taps = group.taps + first;
-    const TapPair* pair = group.pairs;
-    do {
-      const Pixels *below = centre + pair->below, *above = centre + pair->above;
-      Pixels pixels[kRows];
+    for (const Run* run = group.runs; run != group.runs + group.run_count; ++run) {
+      const Pixels *lower = centre + run->below, *upper = centre + run->above;
+      Pixels below[kRows], above[kRows];
 #pragma GCC unroll 4
-      for (int i = 0; i < kRows; ++i) {
-        pixels[i] =
-            OddDown ? below[i * Pitch] - above[i * Pitch] : below[i * Pitch] + above[i * Pitch];
+      for (int i = 1; i < kRows; ++i) {
+        below[i] = lower[(i - 1) * Pitch], above[i - 1] = upper[i * Pitch];
       }
-#pragma GCC unroll 6
-      for (int part = 0; part < Parts; ++part) {
+      int left = run->length;
+      do {
+        Pixels pixels[kRows];
+#pragma GCC unroll 4
+        for (int i = 0, j = kRows - 1; i < kRows; ++i, --j) {
+          below[i] = kSlides && j ? below[i + 1] : lower[i * Pitch];
+          above[j] = kSlides && j ? above[j - 1] : upper[j * Pitch];
+        }
 #pragma GCC unroll 4
         for (int i = 0; i < kRows; ++i) {
-          sums[part][i] = multiply_add_pairs(Sums(pixels[i]), splat(taps[part]), sums[part][i]);
+          pixels[i] = OddDown ? below[i] - above[i] : below[i] + above[i];
         }
-      }
-      taps += group.parts;
-    } while (++pair != group.pairs + group.pair_count);
+#pragma GCC unroll 6
+        for (int part = 0; part < Parts; ++part) {
+#pragma GCC unroll 4
+          for (int i = 0; i < kRows; ++i) {
+            sums[part][i] = multiply_add_pairs(Sums(pixels[i]), splat(taps[part]), sums[part][i]);
+          }
+        }
+        lower += Pitch, upper -= Pitch, taps += group.parts;
+      } while (--left);
+    }
 #pragma GCC unroll 6
     for (int part = 0; part < Parts; ++part) {
 #pragma GCC unroll 4
