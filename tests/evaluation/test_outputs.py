@@ -96,7 +96,7 @@ def test_a_paired_test_of_ranks_is_the_sign_test_over_palms():
     results = [ev.evaluate_scores(each, LABELS, np.arange(40)) for each in (better, worse)]
     test = ev.paired_test(*results, "rank1")
     assert test.difference == pytest.approx(6 / 40)
-    assert test.p_value == pytest.approx(binomtest(1, 8).pvalue, abs=0.01)
+    assert test.p_value == pytest.approx(binomtest(1, 8).pvalue, abs=0.02)
     assert test.interval[0] < test.difference < test.interval[1]
 
 
@@ -113,6 +113,15 @@ def test_a_paired_test_finds_real_differences_only(cli, palms):
         "matcher minus pca-nn"
         in cli("evaluate", palms.root, "--method", "matcher,pca-nn", "--paired").stdout
     )
+
+
+def test_two_bad_palms_do_not_make_a_difference_in_eer_significant():
+    matrix = np.random.default_rng(0).normal(size=SAME.shape) + 9 * SAME
+    spoilt = np.where(SAME & (LABELS < 2), -9, matrix)
+    results = [ev.evaluate_scores(each, LABELS, LABELS) for each in (spoilt, 100 * matrix)]
+    test = ev.paired_test(*results)
+    assert test.difference > 0.02
+    assert test.p_value > 0.2
 
 
 def test_copies_are_counted_and_said_in_every_output(cli, palms, tmp_path):

@@ -1,6 +1,5 @@
 """Whether two methods differ by more than the choice of palms explains."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,14 +8,15 @@ import numpy as np
 from palmcore.checks import one_of, whole_number
 from palmcore.errors import InputError
 from palmcore.evaluation.arguments import instance_of, named
-from palmcore.evaluation.error_rates import Values
+from palmcore.evaluation.error_rates import Values, threshold_passing
 from palmcore.evaluation.method_result import Result
-from palmcore.evaluation.resampling import interval
+from palmcore.evaluation.resampling import counts_below, equal_error_rates, error_curves, interval
 from palmcore.evaluation.split_scoring import Scored
-from palmcore.evaluation.standard_metrics import RANKS, scores_over
+from palmcore.evaluation.standard_metrics import ALL_PAIRS, BEST_OF_IDENTITY, RANKS, scores_over
 
 METRICS = (*(f"rank{rank}" for rank in RANKS), "eer", "identity_eer")
-DRAWS = 10_000
+DRAWS = 2000
+LEVELS = 300  # of the FAR, at which two methods' errors are set side by side
 
 
 class PairedTest(NamedTuple):
@@ -33,9 +33,8 @@ class PairedTest(NamedTuple):
 def paired_test(first: Result, second: Result, metric: str = "eer", *, seed: int = 0) -> PairedTest:
     """Test whether two methods differ on the same probes.
 
-    A figure is a sum of shares, one for each palm. The test swaps the two methods' shares for
-    random palms, so a palm's probes never count as independent. For an EER, each method keeps the
-    threshold of its own EER.
+    The test swaps the two methods' results for random palms and measures both again, so a palm's
+    probes never count as independent. Scores are compared at equal FARs, whatever their scales.
 
     Args:
         first, second: Results from one protocol.
@@ -43,7 +42,7 @@ def paired_test(first: Result, second: Result, metric: str = "eer", *, seed: int
         seed: Seeds the swaps and the interval.
 
     Returns:
-        The difference, its interval, and the two-sided p-value, which is at least 1e-4.
+        The difference, its interval, and the two-sided p-value, which is at least 0.0005.
 
     Raises:
         InputError: The results do not share their probes, or one of them lacks the metric.
@@ -54,18 +53,20 @@ def paired_test(first: Result, second: Result, metric: str = "eer", *, seed: int
         named(result.metrics, metric, f"metric of {result.method}")
     if not first.scored or _mated(first) != _mated(second):
         raise InputError("a paired test needs two results with the same labelled probes")
-    shares: dict[Any, float] = defaultdict(float)
-    for sign, result in (1, first), (-1, second):
-        for scored in result.scored:
-            by_probe = sign * _shares(scored, metric) / len(result.scored)
-            for palm, share in zip(scored.own.probe_labels.tolist(), by_probe, strict=True):
-                shares[palm] += share
-    gaps = np.array(list(shares.values()))
-    swapped = np.array([rng.choice((-1, 1), len(gaps)) @ gaps for _ in range(DRAWS - 1)])
-    as_large = np.count_nonzero(np.abs(swapped) >= abs(gaps.sum()) - 1e-12)
-    resampled = np.array([rng.choice(gaps, len(gaps)).sum() for _ in range(DRAWS // 5)])
-    difference, p_value = first[metric] - second[metric], (int(as_large) + 1) / DRAWS
-    return PairedTest(first.method, second.method, metric, difference, interval(resampled), p_value)
+    palms = list(dict.fromkeys(p for each in first.scores for p in each.probe_labels.tolist()))
+    kept = rng.integers(2, size=(DRAWS, len(palms))).astype(float)
+    kept[0] = 1  # what was observed
+    drawn = rng.multinomial(len(palms), np.full(len(palms), 1 / len(palms)), DRAWS).astype(float)
+    swapped, resampled = np.zeros((2, DRAWS))
+    for repeat in zip(first.scored, second.scored, strict=True):
+        a, b = (_counts(scored, metric, palms) for scored in repeat)
+        mixed = kept @ a + (1 - kept) @ b
+        others = (a + b).sum(1, keepdims=True) - mixed
+        swapped += _figures(mixed, metric) - _figures(others, metric)
+        resampled += _figures(drawn @ a, metric) - _figures(drawn @ b, metric)
+    p_value = float(np.mean(~(np.abs(swapped) < abs(swapped[0]) - 1e-12)))
+    difference, bounds = first[metric] - second[metric], interval(resampled / len(first.scored))
+    return PairedTest(first.method, second.method, metric, difference, bounds, p_value)
 
 
 def against_first(results: Sequence[Result], seed: int) -> list[PairedTest]:
@@ -84,18 +85,24 @@ def _mated(result: Result) -> list[list[Any]]:
     return [scores.probe_labels[scores.mated].tolist() for scores in result.scores]
 
 
-def _shares(scored: Scored, metric: str) -> Values:
-    """Return each probe's part of the figure."""
-    if metric.startswith("rank"):
-        found = scored.own.ranks() <= int(metric.removeprefix("rank"))
-        return np.asarray(found / scored.own.mated.sum())
-    scores = scores_over(scored, "all pairs" if metric == "eer" else "best of an identity")
+def _counts(scored: Scored, metric: str, palms: list[Any]) -> Values:
+    """Return what each palm adds to the figure, as (2, palms, thresholds)."""
+    ranked = metric.startswith("rank")
+    over = ALL_PAIRS if metric == "eer" else BEST_OF_IDENTITY
+    scores = scored.own if ranked else scores_over(scored, over)
     assert scores is not None
-    threshold, counts = scores.rates().eer_threshold, []
-    for _, values, genuine, impostor in scores.blocks(once=False):
-        matched = values >= max(threshold, np.finfo(values.dtype).min)
-        counts.append(
-            [m.sum(1) for m in (genuine & ~matched, impostor & matched, genuine, impostor)]
-        )
-    missed, passed, mated, unmated = np.concatenate(counts, 1)
-    return np.asarray((missed / mated.sum() + passed / unmated.sum()) / 2)
+    probes = [np.flatnonzero(scores.probe_labels == palm) for palm in palms]
+    if ranked:
+        found = scores.ranks() <= int(metric.removeprefix("rank"))
+        return np.array([[[mask[each].sum()] for each in probes] for mask in (found, scores.mated)])
+    impostor = scores.rates().impostor
+    fars = [*np.geomspace(1, 1e-6, LEVELS), 0]
+    thresholds = [*(threshold_passing(impostor, far) for far in fars), np.inf]
+    return counts_below(scores, probes, np.array(thresholds, scores.dtype))
+
+
+def _figures(counts: Values, metric: str) -> Values:
+    if not metric.startswith("rank"):
+        return equal_error_rates(*error_curves(counts))
+    with np.errstate(invalid="ignore"):  # A draw may hold only strangers.
+        return np.asarray(counts[0, :, 0] / counts[1, :, 0])

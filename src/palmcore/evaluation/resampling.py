@@ -48,13 +48,17 @@ class Resamples:
         below = np.zeros((2, len(self.weights), len(thresholds)))
         for start in range(0, len(self._probes), PALMS_A_STEP):
             some = slice(start, start + PALMS_A_STEP)
-            below += self.weights[:, some] @ _counts_below(scores, self._probes[some], thresholds)
-        # The last threshold is infinite, so its column counts every comparison.
-        (misses, rejections), (mated, unmated) = below, below[..., -1:]
-        return _ratio(unmated - rejections, unmated), _ratio(misses, mated)
+            below += self.weights[:, some] @ counts_below(scores, self._probes[some], thresholds)
+        return error_curves(below)
 
 
-def _counts_below(scores: Scores, palms: list[Indices], thresholds: Values) -> Values:
+def error_curves(below: Values) -> tuple[Values, Values]:
+    """Return the FAR and FRR from `counts_below`. The last threshold must be infinite."""
+    (misses, rejections), (mated, unmated) = below, below[..., -1:]
+    return _ratio(unmated - rejections, unmated), _ratio(misses, mated)
+
+
+def counts_below(scores: Scores, palms: list[Indices], thresholds: Values) -> Values:
     """Count each palm's genuine scores, and its impostor scores, below each threshold."""
     counts = np.zeros((2, len(palms), len(thresholds)))
     for palm, probes in enumerate(palms):

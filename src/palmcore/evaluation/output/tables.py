@@ -145,7 +145,7 @@ def summary_table(evaluations: Mapping[str, ResultSet]) -> Table:
 
 def paired_table(tests: Sequence[PairedTest]) -> Table:
     def points(fraction: float) -> str:
-        return "-" * (fraction < 0) + percent(abs(fraction))
+        return "-" * (fraction < -1e-12) + percent(abs(fraction))
 
     rows = [
         [
