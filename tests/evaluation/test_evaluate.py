@@ -123,9 +123,10 @@ def test_a_classifier_is_never_fitted_to_its_probes(crops, make):
     flat = FunctionTransformer(lambda images: images.reshape(len(images), -1) / 255)
     protocol = make(dataset)
     result = ev.evaluate(dataset, {"mine": make_pipeline(flat, Recorder(1))}, protocol)["mine"]
-    assert sum(probed) == len(protocol.splits[0].probes)
+    # All pairs enrol two images per palm: both together, and then each alone.
+    assert sum(probed) == len(protocol.splits[0].probes) * (3 if make is ev.all_pairs else 1)
     assert result.metrics["identity_eer"].over == "best of an identity"
-    assert "eer" not in result.metrics
+    assert result.metrics["eer"].over == "all pairs"
 
 
 def test_a_palms_only_image_is_enrolled_for_a_recipe(crops):
@@ -254,6 +255,7 @@ def test_the_papers_recipes_on_polyu(cli, data_dir, method, length):
     found = cli("evaluate", data_dir / "polyu1", *options).json
     assert found["failed_to_acquire"] == 0
     assert found["rank1"] >= 0.99
+    assert found["eer"] < 0.02
 
 
 def test_merging_the_iitd_labels_that_are_one_palm(data_dir):

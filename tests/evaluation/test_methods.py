@@ -8,6 +8,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import zscore
 from sklearn.base import clone
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
@@ -134,15 +135,42 @@ def test_a_recipes_scores_are_normalised_and_keep_their_ranks(palms):
     assert np.array_equal(normal.scores[0].ranks(), raw.scores[0].ranks())
 
 
-@pytest.mark.parametrize("name", ["nn", "src"])
-def test_a_recipes_eer_is_over_pairs_of_images(palms, name):
-    images, first = ev.load_crops(palms).images, palms.sessions == 1
-    rows = pc.recipe(f"pca-{name}")[:-1].fit(images[first]).transform(images)
-    distances = cdist(rows[~first], rows[first], "cosine" if name == "src" else "euclidean")
-    labels = palms.labels[~first], palms.labels[first]
-    [result] = ev.evaluate(palms, f"pca-{name}", normalize=False).results
-    assert result["eer"] == ev.evaluate_scores(distances, *labels, distances=True)["eer"]
+@pytest.mark.parametrize("name", [RECIPE, "pca-src"])
+def test_a_recipe_scores_a_pair_with_that_image_as_its_palms_only_one(palms, name):
+    uneven = palms.subset(np.arange(len(palms)) != 1)
+    images, first = ev.load_crops(uneven).images, uneven.sessions == 1
+    [result] = ev.evaluate(uneven, name, normalize=False).results
+    enrolled, pairs = np.flatnonzero(first), result.scored[0].pairs.matrix
+    for columns in [0, *range(1, 15, 2)], [0, *range(2, 15, 2)]:
+        model = pc.recipe(name)
+        rows = model[:-1].fit_transform(images[enrolled[columns]])
+        probes = model[:-1].transform(images[~first])
+        expected = model[-1].fit(rows, np.arange(8)).class_scores(probes)
+        assert pairs[:, columns[1:]] == pytest.approx(expected[:, 1:], rel=1e-3)
+    assert not np.isnan(pairs).any()
     assert result.metrics["eer"].over == "all pairs"
+
+
+def test_a_classifier_that_needs_two_images_per_palm_has_no_rates_over_pairs(palms):
+    model = make_pipeline(Pixels(), PCA(6), LinearDiscriminantAnalysis())
+    [result] = ev.evaluate(palms, {"lda": model}).results
+    assert {"identity_eer", "eer"} & result.metrics.keys() == {"identity_eer"}
+
+
+def test_all_stands_for_the_matcher_the_papers_and_the_codes(cli, palms):
+    found = cli("evaluate", palms.root, "--method", "all", "--resamples", 0, "--json").json
+    names = [result["method"] for result in found["results"]]
+    assert names == ["matcher", RECIPE, "directional-pca-src", *pc.codes.NAMES]
+    assert "compcode" in cli("evaluate", palms.root, "--method", "compcod").stderr
+
+
+@pytest.mark.parametrize("make", [ev.by_session, ev.all_pairs])
+def test_a_code_is_scored_as_it_compares(palms, make):
+    code, [split] = pc.codes.Code("rloc", shift=1), make(palms).splits
+    templates = code.encode_batch(palms.paths)
+    expected = code.compare_all(templates[split.probes], templates[split.references])
+    [scores] = ev.evaluate(palms, {"mine": code}, make(palms))["mine"].scores
+    assert np.array_equal(scores.matrix, expected)
 
 
 def test_pairs_within_a_fold_are_left_out_and_are_no_failures(palms):

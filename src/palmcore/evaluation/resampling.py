@@ -11,7 +11,7 @@ from palmcore.evaluation.score_matrix import Mask, Scores
 CONFIDENCE = 0.95
 # Resamples are read at this many genuine and impostor scores, closest together in the tails.
 GENUINE_THRESHOLDS, IMPOSTOR_THRESHOLDS = 1000, 200
-PALMS_A_STEP = 256
+PALMS_PER_STEP = 256
 
 
 class Resamples:
@@ -46,8 +46,8 @@ class Resamples:
         genuine = _thinned(rates.genuine, GENUINE_THRESHOLDS)
         thresholds = np.unique(np.concatenate([genuine, just_above, exact]))
         below = np.zeros((2, len(self.weights), len(thresholds)))
-        for start in range(0, len(self._probes), PALMS_A_STEP):
-            some = slice(start, start + PALMS_A_STEP)
+        for start in range(0, len(self._probes), PALMS_PER_STEP):
+            some = slice(start, start + PALMS_PER_STEP)
             below += self.weights[:, some] @ counts_below(scores, self._probes[some], thresholds)
         return error_curves(below)
 

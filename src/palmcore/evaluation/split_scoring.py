@@ -1,6 +1,7 @@
 """Taking a method through the splits of a protocol, to matrices of scores."""
 
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,7 +21,11 @@ from palmcore.evaluation.score_matrix import Scores
 Advance = Callable[[int, int], None]
 
 FOLDS = 5
-PROBES_A_STEP = 256
+PROBES_PER_STEP = 256
+
+
+def _silent(done: int, total: int) -> None:
+    pass
 
 
 class Scored(NamedTuple):
@@ -44,12 +49,14 @@ class SplitScorer:
     encoded: Encoded
     labels: Values
     trained: bool = False
+    with_pairs: bool = True
+    """Whether a method that scores palms is also made to score pairs of images."""
 
     def trained_on(self, encoded: Encoded, labels: Values) -> "SplitScorer":
         """Return the scorer of a method that has learnt from those images, and learns no more."""
         return self._fitted(encoded.features[encoded.acquired], labels[encoded.acquired])
 
-    def score(self, splits: Sequence[Split], advance: Advance = lambda *_: None) -> list[Scored]:
+    def score(self, splits: Sequence[Split], advance: Advance = _silent) -> list[Scored]:
         """Score each split. A fixed, symmetric method makes no comparison twice if that is less."""
         count, method = len(self.labels), self.method
         pairs = sum(len(split.probes) * len(split.references) for split in splits)
@@ -88,7 +95,10 @@ class SplitScorer:
         if split.all_pairs and self.method.symmetric:
             return self._pairs(scorer._within(split.probes, advance), split)
         matrix = _Unscored(len(split.probes), len(split.references))
-        scorer._fill(split, np.arange(len(split.probes)), matrix, None, advance)
+        if len(columns := np.flatnonzero(self.encoded.acquired[split.references])):
+            rows = np.arange(len(split.probes))
+            for some, block in scorer._blocks(split, rows, columns, advance):
+                matrix.put(some, columns, block)
         return self._pairs(matrix.values, split)
 
     def _by_palm(self, split: Split, advance: Advance) -> Scored:
@@ -96,64 +106,76 @@ class SplitScorer:
         if not len(probes := classified_probes(split, self.labels)):
             raise InputError("a recipe needs a palm with two images, to enrol one and probe one")
         split, folded = Split(split.references, probes), split.all_pairs
-        palms, _ = palm_codes(self.labels[split.references])
-        by_palm, by_image = (
-            _Unscored(len(probes), len(each)) for each in (palms, split.references)
-        )
+        palms, codes = palm_codes(self.labels[split.references])
         folds = positions(self.labels[probes]) % (FOLDS if folded else 1)
-        compared = np.ones((len(probes), len(split.references)), np.bool_) if folded else None
-        for fold in range(folds.max() + 1):
+        compared = np.ones((len(probes), len(codes)), np.bool_) if folded else None
+        by_palm, parts = _Unscored(len(probes), len(palms)), []
+        for fold in range(count := folds.max() + 1):
             rows = np.flatnonzero(folds == fold)
+            others = ~np.isin(split.references, probes[rows])
             if compared is not None:
-                compared[rows] = ~np.isin(split.references, probes[rows])
-            part = partial(_part, advance, fold, folds.max() + 1)
-            self._fill(split, rows, by_image, by_palm, part)
-        labels, enrolled = self.labels[probes], self.labels[split.references]
+                compared[rows] = others
+            columns = np.flatnonzero(others & self.encoded.acquired[split.references])
+            if len(present := np.unique(codes[columns])) < 2:
+                raise InputError("a recipe needs enrolled images of at least two palms")
+            part = partial(_part, advance, fold, count + self.with_pairs)
+            for some, block in self._blocks(split, rows, columns, part):
+                by_palm.put(some, present, block)
+            parts.append((rows, columns))
+        labels, pairs = self.labels[probes], None
         own = Scores(by_palm.values, labels, palms)
-        if not by_image.begun:
-            return Scored(own, None)
-        return Scored(own, Scores(by_image.values, labels, enrolled, compared=compared))
+        if len(palms) == len(codes):
+            pairs = own
+        elif self.with_pairs and (matrix := self._by_image(split, parts)) is not None:
+            pairs = Scores(matrix, labels, self.labels[split.references], compared=compared)
+        advance(1, 1)
+        return Scored(own, pairs)
 
-    def _fill(
-        self,
-        split: Split,
-        rows: Indices,
-        by_image: "_Unscored",
-        by_palm: "_Unscored | None",
-        advance: Advance,
-    ) -> None:
-        """Enrol the references, and score the probes in `rows`."""
-        usable = self.encoded.acquired[split.references]
-        if by_palm:
-            usable &= ~np.isin(split.references, split.probes[rows])
-        columns, labels = np.flatnonzero(usable), self.labels[split.references]
-        present, palms = np.unique(palm_codes(labels)[1][columns], return_inverse=True)
-        if by_palm and len(present) < 2:
-            raise InputError("a recipe needs enrolled images of at least two palms")
-        if not len(columns):
-            return
-        references = self.encoded.features[split.references[columns]]
-        method = (self._fitted(references, labels[columns]) if self._untrained else self).method
+    def _by_image(self, split: Split, parts: list[tuple[Indices, Indices]]) -> Values | None:
+        """Score pairs of images by enrolling one image per palm: all first images, and so on.
+
+        Returns None for a method that cannot learn from one image per palm.
+        """
+        matrix = _Unscored(len(split.probes), len(split.references))
+        codes = palm_codes(self.labels[split.references])[1]
+        for rows, columns in parts:
+            by_palm = columns[np.argsort(codes[columns], kind="stable")]
+            _, starts, sizes = np.unique(codes[by_palm], return_index=True, return_counts=True)
+            for turn in range(sizes.max()):
+                # A palm that has run out of images stays enrolled, as a rival to the others.
+                enrolled, new = by_palm[starts + turn % sizes], turn < sizes
+                try:
+                    with warnings.catch_warnings():
+                        warnings.filterwarnings("ignore", "The number of unique classes")
+                        for some, block in self._blocks(split, rows, enrolled, _silent):
+                            matrix.put(some, enrolled[new], block[:, new])
+                except InputError:
+                    return None
+        return matrix.values
+
+    def _blocks(
+        self, split: Split, rows: Indices, columns: Indices, advance: Advance
+    ) -> Iterator[tuple[Indices, Values]]:
+        """Enrol the references in `columns`, and yield the scores of some `rows` at a time."""
+        images, codes = split.references[columns], palm_codes(self.labels[split.references])[1]
+        present, palms = np.unique(codes[columns], return_inverse=True)
+        references = self.encoded.features[images]
+        method = (self._fitted(references, self.labels[images]) if self._untrained else self).method
         with blamed(method):
-            targets = [(method.enroll(references, palms), by_image, columns)]
-            if by_palm:
-                targets = [(targets[0][0], by_palm, present)]
-                if (singly := method.enroll_images(references)) is not None:
-                    targets.append((singly, by_image, columns))
+            enrolled = method.enroll(references, palms)
+        width = len(present if method.per_palm else columns)
         rows = rows[self.encoded.acquired[split.probes[rows]]]
-        for start in range(0, len(rows), PROBES_A_STEP):
-            some = rows[start : start + PROBES_A_STEP]
-            probes = self.encoded.features[split.probes[some]]
-            for enrolled, matrix, places in targets:
-                matrix.put(some, places, _block(method, probes, enrolled, len(places)))
+        for start in range(0, len(rows), PROBES_PER_STEP):
+            some = rows[start : start + PROBES_PER_STEP]
+            yield some, _block(method, self.encoded.features[split.probes[some]], enrolled, width)
             advance(start + len(some), len(rows))
 
     def _within(self, images: Indices, advance: Advance) -> Values:
         """Compare a set with itself: compute a triangle in steps of rows, and mirror it."""
         matrix, features = _Unscored(len(images), len(images)), self.encoded.features
         rows = np.flatnonzero(self.encoded.acquired[images])
-        for start in range(0, len(rows), PROBES_A_STEP):
-            some, rest = np.split(rows[start:], [PROBES_A_STEP])
+        for start in range(0, len(rows), PROBES_PER_STEP):
+            some, rest = np.split(rows[start:], [PROBES_PER_STEP])
             probes = features[images[some]]
             # Given one object twice, the matcher does half the work.
             block = self._against(probes, probes, images[some])
@@ -203,17 +225,13 @@ class _Unscored:
         self._values: Values | None = None
 
     @property
-    def begun(self) -> bool:
-        return self._values is not None
-
-    @property
     def values(self) -> Values:
         return self._allocated(np.float32)
 
     def put(self, rows: Indices, columns: Indices, block: Values) -> None:
         # Slices serve where nothing failed, and are several times faster.
         spans = tuple(slice(each[0], each[-1] + 1) for each in (rows, columns))
-        unbroken = all(each[-1] - each[0] + 1 == len(each) for each in (rows, columns))
+        unbroken = all((np.diff(each) == 1).all() for each in (rows, columns))
         cells = spans if unbroken else np.ix_(rows, columns)
         self._allocated(np.result_type(block, np.float32))[cells] = block
 

@@ -5,39 +5,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import Normalizer
+from sklearn.pipeline import Pipeline
 
 from palmcore.errors import InputError
 from palmcore.evaluation.methods.interface import Features, Method
-from palmcore.methods import LED, SRC, SVM, WED, NearestNeighbor
-
-# What each classifier measures between two single images. The SVM's kernel falls with WED's
-# distance, and SRC's residual over one atom with the cosine.
-BETWEEN_IMAGES = {
-    WED: WED(),
-    SVM: WED(),
-    LED: LED(),
-    NearestNeighbor: LED(),
-    SRC: make_pipeline(Normalizer(), LED()),
-}
 
 
 class Classifier(Method):
-    """Fitting trains a pipeline's steps before the last, and enrolling trains the last.
-
-    Without `pairs`, probes are scored against palms alone, which is enough for ranks.
-    """
+    """Fitting trains a pipeline's steps before the last, and enrolling trains the last."""
 
     per_palm = True
 
-    def __init__(self, model: Any, *, pairs: bool = True) -> None:
+    def __init__(self, model: Any) -> None:
         _refuse_fitted(model)
         several = isinstance(model, Pipeline) and len(model) > 1
         self._front: Any = clone(model[:-1]) if several else None
         self._last = model[-1] if several else model
-        self._between_images = BETWEEN_IMAGES.get(type(self._last)) if pairs else None
-        # The same images are projected to fit, and again for each way of enrolling them.
+        # The same images are projected to fit, and again to enrol them.
         self._latest: tuple[Features | None, Any] = None, None
 
     @property
@@ -51,11 +35,6 @@ class Classifier(Method):
 
     def enroll(self, references: Features, palms: NDArray[np.intp]) -> Any:
         return clone(self._last).fit(self._project(references), palms)
-
-    def enroll_images(self, references: Features) -> Any:
-        if (model := self._between_images) is None:
-            return None
-        return clone(model).fit(self._project(references), np.arange(len(references)))
 
     def score(self, probes: Features, references: Any) -> ArrayLike:
         return _class_scores(references, self._project(probes))

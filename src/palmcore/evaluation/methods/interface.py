@@ -13,7 +13,7 @@ from palmcore.errors import InputError, PalmcoreError
 from palmcore.evaluation.acquisition import Encoded, Failure, Images
 
 Features = NDArray[Any]
-CROPS_A_STEP = 256
+CROPS_PER_STEP = 256
 
 
 class Method:
@@ -46,10 +46,6 @@ class Method:
         """Return what `score` gets as its references. `palms` numbers their palms from 0."""
         return references
 
-    def enroll_images(self, references: Features) -> Any:
-        """For a `per_palm` method: enrol each image by itself, or return None if it cannot."""
-        return None
-
     def score(self, probes: Features, references: Any) -> ArrayLike:
         """Return a matrix with a row for each probe; higher is more alike, and NaN a failure."""
         raise InputError(f"{type(self).__name__} must define score(probes, references)")
@@ -65,8 +61,8 @@ class Method:
         features, acquired, failures = crops.images, crops.acquired.copy(), list(crops.failures)
         if type(self).encode is not Method.encode:
             usable = np.flatnonzero(acquired)
-            for start in range(0, len(usable), CROPS_A_STEP):
-                some = usable[start : start + CROPS_A_STEP]
+            for start in range(0, len(usable), CROPS_PER_STEP):
+                some = usable[start : start + CROPS_PER_STEP]
                 with blamed(self):
                     batch = _as_features(self.encode(crops.images[some]), len(some))
                     if not start:

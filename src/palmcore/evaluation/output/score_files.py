@@ -20,7 +20,7 @@ from palmcore.evaluation.output.paths import (
 from palmcore.evaluation.result_set import ResultSet
 from palmcore.evaluation.score_matrix import Scores
 
-LINES_A_STEP = 2**16
+LINES_PER_STEP = 2**16
 
 
 def save_scores(evaluation: ResultSet, path: FilePath) -> None:
@@ -68,8 +68,8 @@ def _save_list(evaluation: ResultSet, file: Path) -> None:
         raise InputError("a .txt file holds the scores of all pairs, for one method and one repeat")
     with text_file(file) as text:
         for scores, label in (rates.genuine, 1), (rates.impostor, -1):
-            for start in range(0, len(scores), LINES_A_STEP):
-                distances = (0 - scores[start : start + LINES_A_STEP]).tolist()
+            for start in range(0, len(scores), LINES_PER_STEP):
+                distances = (0 - scores[start : start + LINES_PER_STEP]).tolist()
                 text.write("".join(f"{distance!r} {label}\n" for distance in distances))
 
 

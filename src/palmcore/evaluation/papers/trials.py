@@ -46,7 +46,7 @@ class Trial:
     def rank1(self, classifier: Any, length: int | None = None) -> float:
         """Return the share of probes identified from the first `length` components, or all."""
         encoded = Encoded(self._features[:, :length], self._acquired)
-        scorer = SplitScorer(Classifier(classifier, pairs=False), encoded, self._labels)
+        scorer = SplitScorer(Classifier(classifier), encoded, self._labels, with_pairs=False)
         [(scores, _)] = scorer.score([self._split])
         return float(np.mean(scores.ranks() == 1))
 
