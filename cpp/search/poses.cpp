@@ -85,10 +85,10 @@ Shifts make_shifts(Layout layout) {
   return {all, make_plan(all, quick), make_plan(all, thorough)};
 }
 
-View view(int degrees, double scale, const Shifts& shifts) {
+View view(int degrees, double scale, const Shifts& shifts, bool sharpened = false) {
   const double turn = degrees * std::numbers::pi / 180, size = scale * View::kOne;
   return {int(std::lround(size * std::cos(turn))), int(std::lround(size * std::sin(turn))), degrees,
-          &shifts};
+          &shifts, sharpened};
 }
 
 // Built on loading: a lock around lazy construction could be held at the moment of a fork.
@@ -101,7 +101,7 @@ const Shifts both = make_shifts({.diamonds = {}, .corners = {0, 10}, .squares = 
 constexpr int kTurn = 12;
 constexpr double kScale = 1.2;
 
-const View usual_views[] = {view(0, 1, middle)};
+const View usual_views[] = {view(0, 1, middle, /*sharpened=*/true)};
 // Scale gets more shifts than turn: a crop hangs from the fingers, so one of the wrong size is also
 // in the wrong place.
 const View unusual_views[] = {

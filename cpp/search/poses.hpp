@@ -38,6 +38,8 @@ struct View {
   int cos, sin;  // Of the turn, times the scale.
   int degrees;
   const Shifts* shifts;
+  // Fine detail tells palms apart better than the main lines do, but only close to the right pose.
+  bool sharpened;
 };
 
 std::span<const View> views(Poses poses);

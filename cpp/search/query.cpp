@@ -14,6 +14,26 @@ constexpr int kSurpriseLevels = 100;
 // As if so many more sketches were split evenly, because a few tell little.
 constexpr int kEvenSketches = 128;
 
+// Each feature less two thirds of the mean around it, at about the size that it had.
+Features sharpened(const Features& features) {
+  Features result;
+  for (int k = 0; k < kOrientations; ++k) {
+    int padded[kCoarseSide + 2][kCoarseSide + 2] = {};
+    for (int y = 0; y < kCoarseSide; ++y) {
+      std::ranges::copy(features.values[k][y], padded[y + 1] + 1);
+    }
+    for (int y = 0; y < kCoarseSide; ++y) {
+      for (int x = 0; x < kCoarseSide; ++x) {
+        const auto row = [x](const int* at) { return at[x] + 2 * at[x + 1] + at[x + 2]; };
+        const int around = row(padded[y]) + 2 * row(padded[y + 1]) + row(padded[y + 2]);
+        const int excess = (24 * padded[y + 1][x + 1] - around) / 14;
+        result.values[k][y][x] = std::int16_t(std::clamp(excess, -INT16_MAX, INT16_MAX));
+      }
+    }
+  }
+  return result;
+}
+
 // The features of each coarse cell side by side, in a border of zeros.
 struct Cells {
   static constexpr int kSide = kCoarseSide + 3, kPadded = 8;
@@ -42,7 +62,7 @@ struct Cells {
 
 Levels::Levels(const Features& features, const View& view) {
   constexpr int kParts = 16;  // Of a cell. Two such weights take a level to the high byte.
-  const Cells cells(features, view.degrees);
+  const Cells cells(view.sharpened ? sharpened(features) : features, view.degrees);
   // From half cells off the middle, times View::kOne, to parts of the padded cells.
   const auto padded = [](int offset) {
     const int parts = (offset * (kParts / 2) + View::kOne / 2) >> 10;

@@ -19,7 +19,7 @@ constexpr std::size_t kPlaneWords = kPlaneBytes / 8;
 constexpr std::size_t kBlocksPerTask = 27;
 // In each view the quick pass keeps one sketch in so many. Over all views, it keeps at least so
 // many for each place on the list.
-constexpr std::size_t kKeptOneIn = 100, kKeptPerPlace = 32;
+constexpr std::size_t kKeptOneIn = 100, kKeptPerPlace = 64;
 // So many blocks show which bits are common.
 constexpr std::size_t kSampledBlocks = 4;
 

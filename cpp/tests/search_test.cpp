@@ -219,3 +219,12 @@ TEST(sketches_never_change) {
   for (const std::uint8_t byte : sketch) hash = 31 * hash + byte;
   CHECK(hash == 2551406098u);
 }
+
+TEST(sharpening_spares_a_spot_and_weakens_a_plateau) {
+  Features features{};
+  std::fill_n(features.values[0][0], kCoarseCells, 64 * 28);
+  features.values[1][9][9] = 64 * 28;
+  const Levels levels(features, views(Poses::usual)[0]);
+  const auto level = [&](Site site) { return levels.values[Levels::place(site)] / 256; };
+  CHECK(level({0, 9, 9}) == 16 && level({1, 9, 9}) == 40 && level({1, 9, 10}) == -4);
+}

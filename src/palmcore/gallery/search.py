@@ -12,7 +12,7 @@ from palmcore.gallery.thresholds import Bar
 from palmcore.matching import Decision, Template, threshold_for
 
 # The lengths of the lists that are scored in turn, until a match is clear.
-FIRST_LIST, USUAL_LIST, UNUSUAL_LIST = 16, 40, 40
+FIRST_LIST, USUAL_LIST, UNUSUAL_LIST = 16, 48, 32
 # A gallery no larger than this is scored in the time that a shortlist takes.
 UNLISTED_LIMIT = 48
 # A match this far above the threshold is all but never a stranger who hides a better one.
