@@ -34,7 +34,7 @@ struct alignas(64) Ranking {
 };
 
 // Shifts in a row, which fill a ranking from `column` on. The first moves the levels by `offset`.
-struct Run {
+struct ShiftRun {
   static constexpr int kLongest = 16;
   int column, offset;
 };
@@ -58,7 +58,7 @@ struct Thorough {
 
 // The order of a vote's work. A count is held in a slot until its last window is settled, which
 // keeps all the counts in the first cache.
-struct Step {
+struct VoteStep {
   std::uint8_t shift, slot;
   std::uint8_t settled;  // The number of windows that are complete after this step.
 };
@@ -71,7 +71,7 @@ inline constexpr int kMostSlots = 33, kMostWindows = 169;
 
 struct Query {
   const Ranking* rankings;  // The four quadrants of the first 32 shifts, then of the next.
-  const Step* steps;
+  const VoteStep* steps;
   const Window* windows;
   int step_count;
 };
@@ -88,9 +88,9 @@ struct SearchKernels {
   // Adds to each plane's total its set bits among the first `count` sketches.
   void (*count_bits)(const std::uint8_t* block, int count, int* totals);
   // Sorts the planes by `levels[places[plane] + offset] + tags[plane]`, whose low byte is the
-  // plane. It reads Run::kLongest levels for every run.
+  // plane. It reads ShiftRun::kLongest levels for every run.
   void (*rank)(const std::int16_t* levels, const int* places, const std::int16_t* tags,
-               const Run* runs, int run_count, Ranking&);
+               const ShiftRun* runs, int run_count, Ranking&);
   Vote quick_vote, thorough_vote;
 };
 

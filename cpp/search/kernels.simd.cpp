@@ -75,14 +75,14 @@ constexpr Network kNetwork = [] {
   return network;
 }();
 
-void rank(const std::int16_t* levels, const int* places, const std::int16_t* tags, const Run* runs,
-          int run_count, Ranking& ranking) {
+void rank(const std::int16_t* levels, const int* places, const std::int16_t* tags,
+          const ShiftRun* runs, int run_count, Ranking& ranking) {
   constexpr int kWidth = Ranking::kShifts;
   // A run is stored whole. Its excess is overwritten by the next run, or by the next plane's.
   alignas(64) std::int16_t keys[(kQuadrantBits + 1) * kWidth] = {};
   for (int plane = 0; plane < kQuadrantBits; ++plane) {
-    for (const Run* run = runs; run < runs + run_count; ++run) {
-      Vec<std::int16_t, 2 * Run::kLongest> row;
+    for (const ShiftRun* run = runs; run < runs + run_count; ++run) {
+      Vec<std::int16_t, 2 * ShiftRun::kLongest> row;
       __builtin_memcpy(&row, levels + places[plane] + run->offset, sizeof row);
       row += tags[plane];
       __builtin_memcpy(keys + plane * kWidth + run->column, &row, sizeof row);
@@ -258,7 +258,7 @@ void vote(const Query& query, const std::uint8_t* block, const std::uint8_t* nex
         for (const int end = min(fetched + planes_ahead, kSketchBits); fetched < end; ++fetched) {
           __builtin_prefetch(next_block + fetched * kPlaneBytes, 0, 2);
         }
-        const Step step = query.steps[at];
+        const VoteStep step = query.steps[at];
         const Ranking& ranking =
             query.rankings[step.shift / Ranking::kShifts * kQuadrants + quadrant];
         held[step.slot] = agreements<Kind>(planes, ranking, step.shift % Ranking::kShifts);

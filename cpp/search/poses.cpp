@@ -19,7 +19,7 @@ static_assert(std::size(kCorners) == Quick::kWindowShifts);
 
 constexpr int kMostCentre = kMostShift - 1;
 static_assert((2 * kMostCentre + 1) * (2 * kMostCentre + 1) <= kMostWindows);
-static_assert(2 * (2 * kMostShift + 1) + 3 <= kMostSlots && 2 * kMostShift < Run::kLongest);
+static_assert(2 * (2 * kMostShift + 1) + 3 <= kMostSlots && 2 * kMostShift < ShiftRun::kLongest);
 
 // Squared distances from the middle, in cells.
 struct Ring {

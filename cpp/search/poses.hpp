@@ -24,7 +24,7 @@ struct Shift {
 };
 
 struct Plan {
-  std::vector<Step> steps;
+  std::vector<VoteStep> steps;
   std::vector<Window> windows;
 };
 

@@ -88,7 +88,7 @@ Levels::Levels(const Features& features, const View& view) {
       for (int k = 0; k < kOrientations; ++k) values[(k * kSide + y) * kSide + x] = mixed[k];
     }
   }
-  std::fill(std::end(values) - Run::kLongest, std::end(values), 0);
+  std::fill(std::end(values) - ShiftRun::kLongest, std::end(values), 0);
 }
 
 Surprise::Surprise(const int* set_bits, int count) {
@@ -110,7 +110,7 @@ void make_rankings(const Features& features, const View& view, const Surprise& s
   std::ranges::transform(sketch_sites(), places, Levels::place);
   const std::vector<Shift>& shifts = view.shifts->all;
   for (std::size_t first = 0; first < shifts.size(); first += Ranking::kShifts) {
-    Run runs[Ranking::kShifts];
+    ShiftRun runs[Ranking::kShifts];
     int run_count = 0;
     for (std::size_t at = first; at < std::min(first + Ranking::kShifts, shifts.size()); ++at) {
       if (at > first && shifts[at] == Shift{shifts[at - 1].y, shifts[at - 1].x + 1}) continue;

@@ -19,7 +19,7 @@ struct Levels {
     return (site.orientation * kSide + site.y + kMostShift) * kSide + site.x + kMostShift;
   }
 
-  std::int16_t values[kOrientations * kSide * kSide + Run::kLongest];  // In the high byte.
+  std::int16_t values[kOrientations * kSide * kSide + ShiftRun::kLongest];  // In the high byte.
 };
 
 // What each sketch bit adds to the probe's level there. All palms have their main lines in much the

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "base/buffer.hpp"
@@ -111,10 +112,9 @@ Surprise measure_surprise(Sketches sketches) {
   return {set_bits, sampled};
 }
 
-// Where each view's rankings are. They last until this thread's next call.
+// Returns where in `scratch` each view's rankings are.
 std::vector<Ranking*> rank_views(const std::uint8_t* packed_probe, std::span<const View> views,
-                                 const Surprise& surprise) {
-  thread_local Scratch<Ranking> scratch;
+                                 const Surprise& surprise, Scratch<Ranking>& scratch) {
   std::size_t total = 0;
   for (const View& view : views) total += ranking_count(view);
   std::vector<Ranking*> starts;
@@ -220,9 +220,13 @@ void shortlist(std::span<const std::uint8_t* const> packed_probes, Sketches sket
   const std::size_t keep = std::min(round_up(wanted, kBlockSketches), sketches.count);
   const Surprise surprise = measure_surprise(sketches);
   const auto search = [&](std::size_t probe, std::size_t) {
-    const auto rankings = rank_views(packed_probes[probe], tried, surprise);
+    // Taken away while in use, because a signal's handler may search on this thread meanwhile.
+    thread_local Scratch<Ranking> spare;
+    auto scratch = std::exchange(spare, {});
+    const auto rankings = rank_views(packed_probes[probe], tried, surprise, scratch);
     const auto kept = quick_pass(tried, rankings, sketches, keep);
     auto candidates = thorough_pass(tried, rankings, sketches, kept, length);
+    spare = std::move(scratch);
     merge_views(candidates, length);
     for (std::size_t out = probe * length; const Candidate& candidate : candidates) {
       indices[out] = std::int64_t(candidate.index);

@@ -26,7 +26,7 @@ int bit(const std::uint8_t* sketch, int plane) { return sketch[plane / 8] >> pla
 std::vector<std::vector<int>> window_shifts(const Plan& plan, int size) {
   std::vector<std::vector<int>> windows;
   int held[kMostSlots];
-  for (const Step& step : plan.steps) {
+  for (const VoteStep& step : plan.steps) {
     CHECK(step.slot < kMostSlots);
     held[step.slot] = step.shift;
     while (windows.size() < step.settled) {
@@ -65,7 +65,7 @@ class DirectVotes {
     for (const int index : indices) {
       std::vector<int> totals(windows.size()), counts(rankings_.size());
       for (int first = 0; first < kSketchBits; first += kQuadrantBits) {
-        for (const Step& step : plan.steps) {
+        for (const VoteStep& step : plan.steps) {
           counts[step.shift] =
               count<Kind>(&rankings_[step.shift][first], rows + index * kSketchBytes);
         }

@@ -77,5 +77,7 @@ def test_a_lax_rate_does_not_end_the_search_at_a_weak_match(gallery, monkeypatch
 
 
 def test_a_name_with_many_templates_leaves_room_for_the_other_candidates(gallery):
-    gallery.enroll_many(("palm-0", palm(0, capture)) for capture in range(2, 22))
-    assert len(gallery.identify(palm(0, 1), top=3).candidates) == 3
+    gallery.enroll_many(("many", palm(PALMS, capture)) for capture in range(1, 21))
+    assert gallery.template_count == 200
+    found = gallery.identify(palm(PALMS), top=3)
+    assert found.id == "many" and len(found.candidates) == 3

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from palmcore.defaults import FPIR
+from palmcore.defaults import FMR, FPIR
 from palmcore.gallery.index import Index, is_small
 from palmcore.gallery.probes import UNCOMPARED, Probe, require_compared, score
 from palmcore.gallery.results import Candidate, Identification
@@ -15,8 +15,6 @@ from palmcore.matching import Decision, Template, threshold_for
 FIRST_LIST, USUAL_LIST, UNUSUAL_LIST = 16, 48, 32
 # A gallery no larger than this is scored in the time that a shortlist takes.
 UNLISTED_LIMIT = 48
-# A match this far above the threshold is all but never a stranger who hides a better one.
-CLEAR_MARGIN = 1.0
 TEMPLATES_PER_READ = 2048
 
 
@@ -77,7 +75,8 @@ class Search:
     def run(self, fpir: float = FPIR, exhaustive: bool = False) -> Identification:
         size = self.tables.state.size
         bar = Bar(fpir, FPIR, size * len(self.probes))
-        clear = max(bar.threshold(), threshold_for(FPIR, bar.comparisons)) + CLEAR_MARGIN
+        # So high a score passes for any name, and is all but never a stranger who hides a match.
+        clear = max(bar.threshold(), threshold_for(FMR, bar.comparisons))
         scores = Scores(self.tables, self.index, self.probes, self.excluded)
         for lists in self._rounds(exhaustive or size <= UNLISTED_LIMIT):
             scores.add(lists)
