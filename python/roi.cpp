@@ -3,6 +3,7 @@
 #include <array>
 
 #include "binding.hpp"
+#include "roi/detail.hpp"
 #include "roi/locate.hpp"
 #include "roi/outline.hpp"
 #include "roi/resample.hpp"
@@ -90,6 +91,14 @@ Bytes find_skin(const Bytes& pixels, std::array<Pair, 3> place, int size,
       size, [&](auto* out) { roi::find_skin(image, window, size, inner, outer, out); });
 }
 
+roi::Detail measure_detail(const Bytes& crop, const Contiguous<bool>& mask) {
+  const auto fits = [](const auto& array) {
+    return array.ndim() == 2 && array.shape(0) == kDetailCrop && array.shape(1) == kDetailCrop;
+  };
+  require(fits(crop) && fits(mask), "a crop and its mask must be 128x128");
+  return roi::measure_detail(crop.data(), reinterpret_cast<const std::uint8_t*>(mask.data()));
+}
+
 py::object locate_hand(const Bytes& pixels) {
   const roi::ImageView picture = image_view(pixels);
   std::optional<roi::Hand> hand;
@@ -114,6 +123,7 @@ void bind(py::module_& module) {
       "may_show_outline",
       [](const Bytes& pixels) { return roi::may_show_outline(image_view(pixels)); },
       "pixels"_a.noconvert());
+  module.def("measure_detail", measure_detail, "crop"_a.noconvert(), "mask"_a.noconvert());
   module.def("locate_hand", locate_hand, "pixels"_a.noconvert());
 }
 

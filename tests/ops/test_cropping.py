@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from scipy.ndimage import map_coordinates
+from scipy.ndimage import map_coordinates, uniform_filter
 
 import palmcore as pc
 from palmcore.datasets import draw_hand
@@ -11,6 +11,7 @@ from palmcore.ops.cropping import (
     find_skin,
     locate_hand,
     may_show_outline,
+    measure_detail,
     resize_to_grey,
     warp_to_grey,
     warp_to_warm,
@@ -108,6 +109,35 @@ def test_skin_is_the_core_and_what_has_its_colour(isa, pixels, corner, way):
     skin &= (abs(points.real) < width / 2) & (abs(points.imag) < height / 2)
     polygons = [(window.centre + radius * diamond).tolist() for radius in (10, 29)]
     assert np.array_equal(find_skin(pixels, window, 20, *polygons), 255 * skin)
+
+
+@given(pixels=pictures(), palm=pictures())
+def test_detail_is_the_size_of_second_differences(isa, pixels, palm):
+    crop, mask = resize_to_grey(pixels, 128), resize_to_grey(palm, 128) > 60
+    pairs = crop.astype(float).reshape(64, 2, 64, 2)
+    half, grain = pairs.mean(axis=(1, 3)), np.einsum("aibj,i,j", pairs, [1, -1], [1, -1]) / 4
+
+    def at(plane, y=0, x=0):
+        return plane[4 + y : 60 + y : 2, 4 + x : 60 + x]
+
+    counted = np.all([at(mask[::2, ::2], y, x) for y in (-4, 4) for x in (-4, 4)], axis=0)
+
+    def log_mean(values):
+        return np.log(np.abs(values)[counted].sum() / max(counted.sum(), 1) + 0.1)
+
+    brightness, finer = log_mean(at(half)), None
+    expected = [brightness, log_mean(at(grain)) - brightness]
+    for size in 1, 2, 3:
+        plane, steps = (
+            uniform_filter(half, size),
+            size * np.array([(0, 1), (1, 0), (1, 1), (1, -1)]),
+        )
+        bends = [at(plane, *step) + at(plane, *-step) - 2 * at(plane) for step in steps]
+        shares = np.array([*map(log_mean, bends)]) - brightness
+        for logs in [shares] if finer is None else [shares, shares - finer]:
+            expected += [logs.mean(), logs.min(), logs.max(), np.hypot(*(logs[::2] - logs[1::2]))]
+        finer = shares
+    np.testing.assert_allclose(measure_detail(crop, mask), expected, atol=1e-4)
 
 
 @given(pictures(700))

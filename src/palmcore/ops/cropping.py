@@ -68,6 +68,11 @@ def find_skin(
     return core.find_skin(_packed(pixels), _pairs(window), size, _pairs(sure), _pairs(reach))
 
 
+def measure_detail(crop: Bytes, mask: NDArray[np.bool_]) -> list[float]:
+    """Return a 128x128 crop's detail by size and direction, as cpp/roi/detail.hpp lists it."""
+    return core.measure_detail(_packed(crop), np.ascontiguousarray(mask, np.bool_))
+
+
 def _packed(pixels: Bytes) -> Bytes:
     if not isinstance(pixels, np.ndarray) or pixels.dtype != np.uint8:
         raise InputTypeError("pixels must be a uint8 array")
