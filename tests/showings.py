@@ -1,11 +1,11 @@
 """Showings: a photographed hand enters a room, is held nearly still, and leaves."""
 
 from fractions import Fraction
-from functools import cache
-from typing import NamedTuple
+from functools import cache, lru_cache
 
 import numpy as np
 from PIL import Image, ImageFilter
+from scipy import ndimage
 
 import palmcore as pc
 from palmcore.datasets import draw_hand
@@ -17,32 +17,37 @@ ENTRY, HOLD, EXIT = 8, 15, 6
 SHUTTER = 0.5  # of the time between frames
 
 
-class Cutout(NamedTuple):
-    """A hand on nothing, and a point in the middle of it."""
+def _cut_out(pixels, mask):
+    """Return the hand alone, on a transparent ground."""
+    image = Image.fromarray(scenes.as_colour(pixels).astype(np.uint8))
+    image.putalpha(Image.fromarray(mask * np.uint8(255)).filter(ImageFilter.BoxBlur(1)))
+    return image.crop(image.getbbox())
 
-    image: Image.Image
-    centre: complex
 
-    @classmethod
-    def of(cls, pixels, mask, length):
-        rows, columns = np.nonzero(mask)
-        scale = length / max(np.ptp(rows), np.ptp(columns))
-        image = Image.fromarray(scenes.as_colour(pixels).astype(np.uint8))
-        image.putalpha(Image.fromarray(mask * np.uint8(255)).filter(ImageFilter.BoxBlur(1)))
-        image = image.crop((columns.min(), rows.min(), columns.max(), rows.max()))
-        size = [round(side * scale) for side in image.size]
-        return cls(image.resize(size, Image.Resampling.LANCZOS), complex(*size) / 2)
+def _sized(hand, length):
+    size = [round(side * length / max(hand.size)) for side in hand.size]
+    return hand.resize(size, Image.Resampling.LANCZOS)
+
+
+@lru_cache(1)
+def _from_photo(path):
+    pixels = read_image(path, least_side=600).pixels
+    return _cut_out(pixels, scenes.cut_out(pixels))
 
 
 def photographed(path, length=380):
-    pixels = read_image(path, least_side=600).pixels
-    return Cutout.of(pixels, scenes.cut_out(pixels), length)
+    return _sized(_from_photo(path), length)
 
 
 @cache
-def synthetic(palm, capture=0, length=380):
+def synthetic(palm, capture=0):
     hand = draw_hand(palm, capture, colour=True, size=(600, 600))
-    return Cutout.of(hand.image, hand.mask, length)
+    return _sized(_cut_out(hand.image, hand.mask), 380)
+
+
+def empty_rooms(data_dir, count=20):
+    tallest = sorted(scenes.rooms(data_dir), key=lambda room: -room.box[1])[:count]
+    return [np.asarray(Image.fromarray(room.above_the_hand).resize(SIZE)) for room in tallest]
 
 
 @cache
@@ -57,25 +62,32 @@ def _grain():
     return np.random.default_rng(0).standard_normal((2 * SIZE[1], SIZE[0], 3), np.float32)
 
 
+def smeared(pixels, smear):
+    """Blur a whole picture, as by moving `smear` pixels while the shutter is open."""
+    reach = int(abs(smear) / 2) + 1
+    path, kernel = smear * np.linspace(-0.5, 0.5, 100), np.zeros((2 * reach + 1,) * 2, np.float32)
+    np.add.at(kernel, tuple(np.rint([path.imag, path.real]).astype(int) + reach), 0.01)
+    blurred = ndimage.convolve(np.atleast_3d(pixels).astype(np.float32), kernel[..., None])
+    return blurred.reshape(pixels.shape)
+
+
 def frame(hand, scene, place=0j, *, turn=0.0, smear=0j, light=1.0, noise=3.0, seed=0):
     """Draw the hand `place` pixels from the middle, moving by `smear` while the shutter is open."""
-    backdrop = Image.fromarray(scene).convert("RGB").resize(SIZE)
-    steps = min(int(abs(smear)) + 1, 24)
-    total = np.zeros((SIZE[1], SIZE[0], 3), np.float32)
-    if hand is None:
-        total += backdrop
-    else:
+    backdrop, total = Image.fromarray(scene).convert("RGB").resize(SIZE), 0
+    steps = min(int(abs(smear)) + 1, 32) if hand else 1
+    if hand:
         back = np.exp(-1j * np.radians(turn))
-        origin = hand.centre - (complex(*SIZE) / 2 + place) * back
+        origin = complex(*hand.size) / 2 - (complex(*SIZE) / 2 + place) * back
         matrix = back.real, -back.imag, origin.real, back.imag, back.real, origin.imag
-        layer = hand.image.transform(SIZE, Image.Transform.AFFINE, matrix, Image.Resampling.BICUBIC)
-        for shift in smear * ((np.arange(steps) + 0.5) / steps - 0.5):
-            exposure = backdrop.copy()
+        layer = hand.transform(SIZE, Image.Transform.AFFINE, matrix, Image.Resampling.BICUBIC)
+    for shift in smear * ((np.arange(steps) + 0.5) / steps - 0.5):
+        exposure = backdrop.copy()
+        if hand:
             exposure.paste(layer, (round(shift.real), round(shift.imag)), layer)
-            total += exposure
-        total /= steps
+        total = total + np.asarray(exposure).astype(np.uint16)
+    total = total * np.float32(light / steps)
     top = np.random.default_rng(seed).integers(SIZE[1])
-    return (total * light + noise * _grain()[top : top + SIZE[1]]).clip(0, 255).astype(np.uint8)
+    return (total + noise * _grain()[top : top + SIZE[1]]).clip(0, 255).astype(np.uint8)
 
 
 def showing(hand, scene, seed=0, *, entry=ENTRY, hold=HOLD, exit=EXIT, noise=3.0):
@@ -125,3 +137,15 @@ def captured(frames, **options):
     for each in frames:
         capture.add(each)
     return capture
+
+
+def first_decision(gallery, frames):
+    """Return the answer or refusal once the capture is done, and the frames held still by then."""
+    capture, count = pc.Capture(), 0
+    for count, each in enumerate(frames, 1 - ENTRY):  # noqa: B007
+        if capture.add(each).done:
+            break
+    try:
+        return gallery.identify(capture), count
+    except pc.CaptureError as refusal:
+        return refusal, count

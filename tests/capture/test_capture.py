@@ -162,6 +162,18 @@ def test_no_palm_gives_no_decision(gallery, frames):
         assert refusal.value.reason == "no_hand"
 
 
+@pytest.mark.parametrize(
+    ("frames", "kept"), [("PBBBBP", False), ("BBPBBP", False), ("PPB", True), ("BBBBPPP", True)]
+)
+def test_a_palm_in_odd_frames_of_a_back_gives_no_decision(monkeypatch, enrolled, frames, kept):
+    seen = {
+        "P": (pc.Assessment(True, 0.9, "ok", ""), enrolled["ana"]),
+        "B": (pc.Assessment(False, 0, "back_of_hand", "turn it"), None),
+    }
+    monkeypatch.setattr("palmcore.capture.showing.examine", lambda name, *_: seen[name])
+    assert bool(captured(frames).templates) == kept
+
+
 def test_an_unreadable_frame_changes_nothing():
     capture = captured(held(ANA))
     before = capture.templates

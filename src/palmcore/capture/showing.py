@@ -21,6 +21,7 @@ _TAKEOVER = 0.5
 _GONE = 4
 # While a followed palm is of no use, a better one may have come into view.
 _SEARCH_EVERY = 8
+_WRONG_POSES, _MOST_DOUBTS = ("back_of_hand", "not_open", "not_facing"), 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +39,6 @@ class _Showing:
     selection: Selection
     good: int
     usable: int
-    decisions: int = 0
-    decided_on: frozenset[Template] = frozenset()
 
     @classmethod
     def of(cls, frame: Frame) -> "_Showing":
@@ -75,7 +74,8 @@ class Capture:
         self._geometry = geometry_named(geometry)
         self._showing: _Showing | None = None
         self._rival: _Showing | None = None
-        self._showings = self._absent = self._unusable = 0
+        self._showings = self._absent = self._unusable = self._doubts = self._decisions = 0
+        self._decided_on: frozenset[Template] = frozenset()
         self._has_left = False
         self._refusal = "no_hand", ADVICE["no_hand"]
         self._done = False
@@ -135,39 +135,57 @@ class Capture:
         A caller who asks again with new frames has new chances of a false match. The nth set of
         frames therefore gets 1 / (n (n + 1)) of the rate, and all the shares add up to 1.
         """
-        showing, templates = self._showing, self.require_templates()
-        assert showing
-        if not showing.decided_on.issuperset(templates):
-            showing.decisions, showing.decided_on = showing.decisions + 1, frozenset(templates)
-        return templates, 1 / (showing.decisions * (showing.decisions + 1))
+        if not self._decided_on.issuperset(templates := self.require_templates()):
+            self._decisions, self._decided_on = self._decisions + 1, frozenset(templates)
+        return templates, 1 / (self._decisions * (self._decisions + 1))
 
     def __repr__(self) -> str:
         return f"Capture(frames={len(self.templates)}, done={self.done})"
 
     def _take(self, frame: Frame) -> None:
-        self._unusable = 0
-        if self._showing is None or self._has_left:
-            self._begin(_Showing.of(frame))
-        elif self._showing.takes(frame):
+        self._unusable, present = 0, None if self._has_left else self._showing
+        doubted, self._doubts = self._doubts > 0, max(self._doubts - 1, 0)
+        if present and present.takes(frame):
             self._rival = None
+        elif doubted:
+            return
+        elif not present:
+            self._begin(_Showing.of(frame))
         elif self._rival and self._rival.takes(frame):
             # The blurred frames of a hand that leaves must not cost it a good showing.
-            if self._rival.progress >= min(self._showing.progress, _TAKEOVER):
+            if self._rival.progress >= min(present.progress, _TAKEOVER):
                 self._begin(self._rival)
         else:
             self._rival = _Showing.of(frame)
             self._tracker.let_go()  # The detector is to confirm that this is a hand.
 
     def _begin(self, showing: _Showing) -> None:
+        if self._has_left:
+            self._decisions, self._decided_on = 0, frozenset()
         self._showing, self._rival, self._has_left = showing, None, False
         self._showings += 1
 
     def _pass_over(self, seen: Assessment) -> None:
-        # What was wrong with a hand tells more than that it has gone since.
-        if seen.reason != "no_hand" or self._refusal[0] == "no_hand":
+        # A wrong pose tells the most, and that the hand has gone tells the least.
+        if _weight(seen.reason) >= _weight(self._refusal[0]):
             self._refusal = seen.reason, seen.advice
-        if self._has_left:
-            self._rival = None
+        if seen.reason in _WRONG_POSES:
+            self._doubt()
+        elif self._absent >= _GONE:
+            self._rival, self._doubts = None, 0
         self._unusable += 1
         if self._unusable % _SEARCH_EVERY == 0:
             self._tracker.let_go()
+
+    def _doubt(self) -> None:
+        """A back or a fist passes for a palm in a few frames, so each of the others cancels one."""
+        showing, self._rival = self._showing, None
+        if showing and showing.progress < 1 and not self._has_left:
+            showing.usable, showing.good = showing.usable - 1, max(showing.good - 1, 0)
+            self._showing = showing if showing.usable else None
+        else:
+            self._doubts = min(self._doubts + 1, _MOST_DOUBTS)
+
+
+def _weight(reason: str) -> int:
+    return (reason != "no_hand") + (reason in _WRONG_POSES)

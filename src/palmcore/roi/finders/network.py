@@ -18,6 +18,8 @@ SOME_PRESENCE, _LEAST_PRESENCE = 0.3, 0.8
 _SURE_PALM, _BACK = 0.35, 0.6
 # An outline's breadth already allows for a slight turn.
 _OUTLINE_SKEW = 0.16
+# A hand is taller than the picture once its finger gaps span this share of it.
+_FILLS_PICTURE = 0.3
 # The detector's sizes are this rough.
 _CLEARLY_NEARER = 1.3
 
@@ -85,7 +87,10 @@ def judged(
     # An outline has proved its fingers already.
     whole_fingers = not outline and all(map(visible, seen.tips))
     if fault := seen.fault(landmarks.joints, whole_fingers):
-        return fault
+        # The network only guesses at what lies outside the picture.
+        if all(map(visible, seen.finger_roots)):
+            return fault
+        return "too_close" if abs(seen.turn) > _FILLS_PICTURE * min(pixels.shape[:2]) else "cut_off"
     if seen.side != known and _shows_back(pixels, landmarks, seen.side):
         return "back_of_hand"
     pose = seen.tilted_only()

@@ -83,6 +83,11 @@ class Pose(NamedTuple):
         """Where the mean hand's fingers would end."""
         return self.place(_MEAN_TIPS)
 
+    @property
+    def finger_roots(self) -> list[complex]:
+        """Where the mean hand's knuckles and the joints above them would lie."""
+        return self.place(MEAN_HAND[KNUCKLES + [joint + 1 for joint in KNUCKLES]].tolist())
+
     def unsquashed(self) -> "Pose":
         """Go by the gaps alone: the network squashes a hand whose wrist it cannot see."""
         if self.skew.real <= 0:
