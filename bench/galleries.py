@@ -15,6 +15,7 @@ import numpy as np
 
 import palmcore as pc
 from palmcore.datasets import load_dataset
+from palmcore.ops.matching import SIGN_BYTES
 from palmcore.ops.search import SketchIndex
 
 ENROLLED_IMAGES = 3
@@ -26,7 +27,6 @@ IITD_DOUBLES = [
 ALIKE_PALMS = 12
 BATCH = 500
 # Every code begins with its signs, which are all that a distractor has.
-SIGN_BYTES = 3840
 
 
 def real_palms(data, cache):
@@ -77,7 +77,7 @@ def distractors(real, count, seed=0):
         upper, lower, across = 4 * rng.integers(8, 25, (3, size, 1), np.uint8)
         made = _chosen(y < across, _chosen(x < upper, a, b), _chosen(x < lower, c, d))
         for number, code in enumerate(_packed(made), start):
-            yield f"{DISTRACTOR}{number:07}", pc.Template(code.tobytes(), "given-1")
+            yield f"{DISTRACTOR}{number:07}", pc.Template(code.tobytes(), "given-1", "signs-1")
 
 
 def cached_gallery(real, cache, size):

@@ -12,26 +12,27 @@ py::tuple encode_crop(const Contiguous<std::uint8_t>& crop, const Contiguous<boo
           "a crop and its mask must be 128 x 128");
   const std::uint8_t* pixels = crop.data();
   const auto* on_palm = reinterpret_cast<const std::uint8_t*>(mask.data());
-  std::uint8_t code[kCodeBytes];
+  std::uint8_t code[kFullCodeBytes];
   Quality quality;
   without_gil([&] { quality = encode(pixels, on_palm, code); });
   const Coverage& coverage = quality.coverage;
-  return py::make_tuple(py::bytes(reinterpret_cast<char*>(code), sizeof code),
-                        py::make_tuple(coverage.usable, coverage.white, coverage.black,
-                                       coverage.flat, quality.coarse_to_fine, quality.fine_to_grain,
-                                       quality.unevenness, quality.repetition));
+  return py::make_tuple(
+      py::bytes(reinterpret_cast<char*>(code), sizeof code),
+      py::make_tuple(coverage.usable, coverage.white, coverage.black, coverage.flat,
+                     quality.coarse_to_fine, quality.fine_to_grain, quality.unevenness,
+                     quality.steepness, quality.repetition, quality.drift, quality.smoothness));
 }
 
-Contiguous<float> compare_codes(const py::tuple& rows, const py::tuple& columns) {
-  const auto row_codes = code_pointers(rows), column_codes = code_pointers(columns);
+Contiguous<float> compare_codes(const py::tuple& rows, const py::tuple& columns, bool proven) {
+  const auto row_codes = read_each(rows, palm_code), column_codes = read_each(columns, palm_code);
   Contiguous<float> result({rows.size(), columns.size()});
   float* out = result.mutable_data();
-  without_gil([&] { similarities(row_codes, column_codes, out); });
+  without_gil([&] { similarities(row_codes, column_codes, out, proven); });
   return result;
 }
 
 py::tuple explain_codes(const py::bytes& first, const py::bytes& second) {
-  const std::uint8_t *a = code_pointer(first), *b = code_pointer(second);
+  const PalmCode a = palm_code(first), b = palm_code(second);
   Explanation found;
   without_gil([&] { found = explain(a, b); });
   Contiguous<int> places({kFineSide, kFineSide, 2});
@@ -45,16 +46,27 @@ py::tuple explain_codes(const py::bytes& first, const py::bytes& second) {
                         Contiguous<std::int8_t>({kFineSide, kFineSide}, found.agreement));
 }
 
+Contiguous<float> evidence_of(const py::bytes& first, const py::bytes& second) {
+  const PalmCode a = palm_code(first), b = palm_code(second);
+  require(a.strokes() || b.strokes(), "one of the two codes must have strokes");
+  Evidence found;
+  without_gil([&] { found = evidence(a, b); });
+  return Contiguous<float>(found.size(), found.data());
+}
+
 py::bytes mirror_code(const py::bytes& code) {
-  std::uint8_t out[kCodeBytes];
-  mirror(code_pointer(code), out);
-  return {reinterpret_cast<char*>(out), sizeof out};
+  const PalmCode palm = palm_code(code);
+  std::uint8_t out[kFullCodeBytes];
+  mirror(palm, out);
+  return {reinterpret_cast<char*>(out), palm.size};
 }
 
 void bind(py::module_& module) {
-  module.attr("CODE_BYTES") = kCodeBytes;
+  module.attr("SIGN_BYTES") = kCodeBytes;
+  module.attr("CODE_BYTES") = kFullCodeBytes;
   module.def("encode", encode_crop, "crop"_a.noconvert(), "mask"_a.noconvert());
-  module.def("similarities", compare_codes, "rows"_a, "columns"_a);
+  module.def("similarities", compare_codes, "rows"_a, "columns"_a, "proven"_a);
+  module.def("evidence", evidence_of, "first"_a, "second"_a);
   module.def("mirrored", mirror_code, "code"_a);
   module.def("explain", explain_codes, "first"_a, "second"_a);
 }

@@ -37,6 +37,14 @@ def halves(dataset: Dataset) -> tuple[Dataset, Dataset]:
     return dataset.subset(first), dataset.subset(~first)
 
 
+def fitted_parts(data: Path) -> list[Dataset]:
+    """Return all the real palms that anything in the matcher is fitted on."""
+    others = "polyu1", "nir-roi", "hands/coep", "hands/11k"
+    whole = [load_dataset(data / "tongji-roi"), iitd(data)]
+    whole += [load_dataset(data / name) for name in others]
+    return [halves(dataset)[0] for dataset in whole]
+
+
 def encode(dataset: Dataset) -> Encoded:
     results = pc.encode_batch(dataset.paths, cropped=dataset.cropped)
     acquired = np.array([isinstance(result, pc.Template) for result in results])

@@ -9,14 +9,15 @@ from pathlib import Path
 import numpy as np
 from databases import Encoded, encode, halves, iitd
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 
 import palmcore as pc
 from palmcore.datasets import load_dataset
+from palmcore.defaults import FMR
 from palmcore.evaluation import ErrorRates
-from palmcore.matching.scoring import DEFAULT_FMR, threshold_for
+from palmcore.matching.scoring import threshold_for
 
-THRESHOLD = threshold_for(DEFAULT_FMR)
+THRESHOLD = threshold_for(FMR)
 PROMISES = (2, 3, 4, 5, 6)
 # Model-labelled: these two show another palm than the rest of their label.
 IITD_MISFILED = ("030_1.bmp", "030_2.bmp")
@@ -104,11 +105,22 @@ def print_distortions(tongji: Encoded) -> None:
         row(name, f"{accepted / total:.2%}")
 
 
+def other_hands(hands: Encoded) -> NDArray[np.float32]:
+    """Return the scores of each left hand's pictures, flipped, against its owner's right hand."""
+    left = np.char.endswith(hands.dataset.labels, "-left")
+    flipped = [pc.encode(ImageOps.mirror(Image.open(p))) for p in hands.dataset.subset(left).paths]
+    others = np.char.replace(hands.dataset.labels[left], "-left", "-right")
+    return pc.compare_all(flipped, hands.templates)[others[:, None] == hands.labels]
+
+
 def main(data: Path) -> None:
     databases = {
         "PolyU-I": encode(load_dataset(data / "polyu1")),
         "Tongji": encode(load_dataset(data / "tongji-roi")),
         "IITD": encode(iitd(data)),
+        "PolyU near-infrared": encode(load_dataset(data / "nir-roi")),
+        "COEP": encode(load_dataset(data / "hands" / "coep")),
+        "11k Hands": encode(load_dataset(data / "hands" / "11k")),
     }
     header("Data", "Genuine / impostor pairs", "Rank-1", "EER", "Accepted", "False matches")
     unfitted = {}
@@ -119,8 +131,16 @@ def main(data: Path) -> None:
         if name == "IITD":
             misfiled = np.isin([path.name for path in encoded.dataset.paths], IITD_MISFILED)
             accuracy_row("IITD, refiled", np.where(misfiled, "other", labels), scores, counted)
-        fitted = np.isin(labels, [] if name == "PolyU-I" else halves(encoded.dataset)[0].labels)
-        unfitted[name] = scores[counted & (labels[:, None] != labels) & ~fitted[:, None] & ~fitted]
+        new = ~np.isin(labels, halves(encoded.dataset)[0].labels)
+        accuracy_row(
+            "  its unfitted half", labels[new], *(x[np.ix_(new, new)] for x in (scores, counted))
+        )
+        new |= name not in ("Tongji", "IITD")  # The calibration is fitted on those alone.
+        unfitted[name] = scores[counted & (labels[:, None] != labels) & new[:, None] & new]
+    rooms = pc.encode_batch(sorted((data / "rooms").glob("*.jpg")))
+    rooms = [template for template in rooms if isinstance(template, pc.Template)]
+    unfitted["Rooms"] = pc.compare_all(rooms, rooms)[np.triu_indices(len(rooms), 1)]
+    unfitted["11k Hands, the other hand mirrored"] = other_hands(databases["11k Hands"])
 
     header("Unfitted palms", "Impostor pairs", *(f"1e-{score}" for score in PROMISES), "Top score")
     for name, scores in unfitted.items():

@@ -5,24 +5,26 @@
 #include <cmath>
 #include <cstring>
 #include <memory>
+#include <numeric>
 
 #include "matching/hypotheses.hpp"
 #include "matching/support.hpp"
+#include "matching/tuned.hpp"
 
 namespace palmcore {
+
 namespace {
 
-// Either of these earns a pair more poses. About one unrelated pair in twenty has one.
-constexpr float kPromising = 0.53f;
-constexpr int kPromisingVotes = 129;
-constexpr int kMostPoses = 4;
-// Under one unrelated pair in a hundred reaches this, and goes on to be compared on every cell.
-constexpr float kWorthRefining = 0.58f;
-// Chance agrees this much less on every cell than on every fourth.
-constexpr float kQuickToFull = 0.8f;
-constexpr int kMostRefits = 3;
-// A smaller overlap is scored as if it were this share of the crop.
-constexpr float kLeastOverlap = 0.3f;
+// How well a palm agrees with strangers, against the usual: more if it has little detail.
+float chance(const Strokes& palm) {
+  return kChance[0] + kChance[1] * palm.smoothness() + kChance[2] * palm.drift();
+}
+
+// A code without strokes is taken to be like the other.
+float discount(const Strokes* first, const Strokes* second) {
+  if (!first && !second) return 1;
+  return 2 / std::max(chance(first ? *first : *second) + chance(second ? *second : *first), 2.0f);
+}
 
 }  // namespace
 
@@ -34,14 +36,17 @@ Aligner& Aligner::of_this_thread(bool second) {
   return *aligners[second];
 }
 
-void Aligner::fix(const std::uint8_t* bytes) {
+void Aligner::fix(PalmCode palm) {
+  fixed_strokes_ = palm.strokes();
   kernels_ = &active_match_kernels();
-  fixed_cells_ = kernels_->unpack(bytes, fixed_code_);
+  fixed_cells_ = kernels_->unpack(palm.bytes, fixed_code_);
   kernels_->fix(fixed_code_, fixed_);
 }
 
-Similarity Aligner::similarity(const std::uint8_t* moving_bytes) {
-  moving_cells_ = kernels_->unpack(moving_bytes, moving_);
+Similarity Aligner::similarity(PalmCode moving) {
+  moving_strokes_ = moving.strokes();
+  discount_ = discount(fixed_strokes_, moving_strokes_);
+  moving_cells_ = kernels_->unpack(moving.bytes, moving_);
   kernels_->correlate_blocks(fixed_, moving_, plain_agreement_table(), block_maps_);
   int votes[kHypotheses.size()];
   for (std::size_t i = 0; i < kHypotheses.size(); ++i) {
@@ -76,34 +81,66 @@ Similarity Aligner::refined_similarity() {
     if (so_far < kPromising || so_far > 1.5f * kCertain) break;
   }
   const float found = correlate(pose_, 4);
-  const Similarity supported =
-      supported_similarity(fixed_code_, moving_, trace(fine_maps_, pose_, 4), nullptr);
-  return found <= supported.value ? Similarity{found} : supported;
+  const Alignment alignment = trace(fine_maps_, pose_, 4);
+  if (!fixed_strokes_ && !moving_strokes_) {
+    const Similarity supported = supported_similarity(fixed_code_, moving_, alignment);
+    return found <= supported.value ? Similarity{found} : supported;
+  }
+  const Overlay laid = overlay(fixed_code_, moving_, alignment);
+  const float value =
+      std::min({found + kCoarseShare * (normalised(4 * laid.coarse.sum, 4) - found),
+                kAreaGain * laid.worse_half_of_blocks, kDirectionGain * laid.worse_directions});
+  if (value <= kProofFrom) return {value};
+  const Evidence evidence =
+      gather_evidence({fixed_code_, fixed_strokes_}, {moving_, moving_strokes_}, laid);
+  return {value, !proves_one_palm(evidence, value)};
 }
 
-float Aligner::repetition(const std::uint8_t* bytes) {
-  // Six windows cover half of the ring of shifts from 9 to 16 cells; the other half mirrors it.
-  constexpr Step kWindows[] = {{-13, 12}, {-5, 12}, {3, 12}, {12, 12}, {12, 4}, {12, -4}};
-  fix(bytes);
+SelfLikeness Aligner::self_likeness(const std::uint8_t* bytes) {
+  fix({bytes, kCodeBytes});
+  discount_ = 1;
   moving_cells_ = kernels_->unpack(bytes, moving_);
-  float most = 0;
-  for (const Step& window : kWindows) {
+  const auto rigid_sums = [&](Step window) {
     correlate({Pose::kOne, 0, 0, Pose::kOne, window.x * Pose::kOne, window.y * Pose::kOne}, 1);
-    std::int16_t rigid[kFineShifts] = {};
+    std::array<std::int16_t, kFineShifts> sums{};
     for (int block = 0; block < kBlocks; ++block) {
       const std::int16_t* map = fine_maps_.values + FineMaps::kBlocksAt + block * kFineShifts;
-      for (int i = 0; i < kFineShifts; ++i) rigid[i] += map[i];
+      for (int i = 0; i < kFineShifts; ++i) sums[i] += map[i];
     }
-    most = std::max(most, normalised(*std::max_element(rigid, rigid + kFineShifts), 1));
+    return sums;
+  };
+
+  SelfLikeness found{};
+  // Six windows cover half of the ring of shifts from 9 to 16 cells; the other half mirrors it.
+  constexpr Step kWindows[] = {{-13, 12}, {-5, 12}, {3, 12}, {12, 12}, {12, 4}, {12, -4}};
+  for (const Step& window : kWindows) {
+    const auto far = rigid_sums(window);
+    found.repetition = std::max(found.repetition, normalised(std::ranges::max(far), 1));
+    found.drift += normalised(std::accumulate(far.begin(), far.end(), 0), 1) /
+                   (kFineShifts * std::size(kWindows));
   }
-  return most;
+  // Chance agreement grows with the sum of the squares of a code's likeness to itself.
+  const auto near = rigid_sums({0, 0});
+  std::int64_t squares = 0;
+  for (const int sum : near) squares += sum * sum;
+  const int whole = std::max<int>(near[kWindowOrigin * kWindow + kWindowOrigin], 1);
+  found.smoothness = float(squares) / float(whole * whole);
+  return found;
 }
 
-Alignment Aligner::explain(std::int8_t* agreement) {
+Alignment Aligner::alignment() {
   correlate(pose_, 4);
-  const Alignment alignment = trace(fine_maps_, pose_, 4);
-  supported_similarity(fixed_code_, moving_, alignment, agreement);
-  return alignment;
+  return trace(fine_maps_, pose_, 4);
+}
+
+void Aligner::explain(Alignment& found, std::int8_t* agreement) {
+  found = alignment();
+  map_agreement(fixed_code_, moving_, found, agreement);
+}
+
+Evidence Aligner::evidence() {
+  return gather_evidence({fixed_code_, fixed_strokes_}, {moving_, moving_strokes_},
+                         overlay(fixed_code_, moving_, alignment()));
 }
 
 // Takes the best-voted hypothesis that is left, at its best shift.
@@ -130,7 +167,7 @@ float Aligner::normalised(int agreement, int lattices) const {
   const float read = float(lattices * kFineCells / 4);
   const float unmasked = float(std::min(fixed_cells_, moving_cells_)) / kFineCells;
   const float share = std::min(float(fine_maps_.overlap) / read, unmasked);
-  return float(agreement) / (read * std::sqrt(std::max(share, kLeastOverlap)));
+  return discount_ * float(agreement) / (read * std::sqrt(std::max(share, kLeastOverlap)));
 }
 
 }  // namespace palmcore

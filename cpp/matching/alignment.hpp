@@ -10,6 +10,13 @@ struct Step {
   int x, y;
 };
 
+inline constexpr Pose kNoMovement{Pose::kOne, 0, 0, Pose::kOne, 0, 0};
+
+struct Similarity {
+  float value;
+  bool in_doubt = false;  // The pair may owe it to marks that both pictures share.
+};
+
 struct Alignment {
   Pose pose;
   Step steps[kBlocks];  // How far each block moves beyond the pose, in fine cells.

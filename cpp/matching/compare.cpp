@@ -7,16 +7,18 @@
 
 #include "base/parallel.hpp"
 #include "matching/aligner.hpp"
+#include "matching/tuned.hpp"
 
 namespace palmcore {
 namespace {
 
 constexpr std::size_t kPairsATask = 256;
-// Between this and kCertain, the other direction may align the pair better.
-constexpr float kUndecided = 0.5f;
 
 // The order of their bytes picks the fixed code of a pair, which makes the result symmetric.
-int order(const std::uint8_t* a, const std::uint8_t* b) { return std::memcmp(a, b, kCodeBytes); }
+int order(PalmCode a, PalmCode b) {
+  const int by_bytes = std::memcmp(a.bytes, b.bytes, std::min(a.size, b.size));
+  return by_bytes ? by_bytes : int(a.size) - int(b.size);
+}
 
 struct Outcome {
   Similarity similarity;
@@ -24,7 +26,7 @@ struct Outcome {
 };
 
 // The thread's first aligner must already hold `fixed`.
-Outcome align(const std::uint8_t* fixed, const std::uint8_t* moving) {
+Outcome align(PalmCode fixed, PalmCode moving) {
   const Similarity forward = Aligner::of_this_thread().similarity(moving);
   if (forward.value < kUndecided || forward.value >= kCertain) return {forward, false};
   Aligner& second = Aligner::of_this_thread(true);
@@ -48,42 +50,53 @@ void score_as_fixed(Codes own, Codes others, Ties ties, Store store) {
         if (!is_fixed) Aligner::of_this_thread().fix(own[i]);
         is_fixed = true;
         const Similarity found = align(own[i], others[j]).similarity;
-        store(i, j, found.in_doubt ? NAN : found.value);
+        store(i, j, found);
       }
     }
   });
 }
 
+// Returns the aligner that holds the pair's best alignment, and whether the first code moves there.
+std::pair<Aligner&, bool> aligned(PalmCode first, PalmCode second) {
+  const bool swapped = order(first, second) > 0;
+  if (swapped) std::swap(first, second);
+  Aligner::of_this_thread().fix(first);
+  const bool reversed = align(first, second).reversed;
+  return {Aligner::of_this_thread(reversed), swapped != reversed};
+}
+
 }  // namespace
 
-void similarities(Codes rows, Codes columns, float* out) {
-  const std::size_t width = columns.size();
-  const auto by_row = [=](std::size_t i, std::size_t j, float value) {
-    out[i * width + j] = value;
+void similarities(Codes rows, Codes columns, float* out, bool proven) {
+  const auto by_row = [=, width = columns.size()](std::size_t i, std::size_t j, Similarity found) {
+    out[i * width + j] = proven && found.in_doubt ? NAN : found.value;
   };
-  if (std::equal(rows.begin(), rows.end(), columns.begin(), columns.end())) {
+  const auto by_column = [=](std::size_t j, std::size_t i, Similarity found) {
+    by_row(i, j, found);
+  };
+  if (std::ranges::equal(rows, columns)) {
     // The index breaks ties, so that one task writes both cells of a pair.
     score_as_fixed(rows, columns, std::less_equal{},
-                   [=](std::size_t i, std::size_t j, float value) {
-                     out[i * width + j] = out[j * width + i] = value;
+                   [=](std::size_t i, std::size_t j, Similarity found) {
+                     by_row(i, j, found), by_column(i, j, found);
                    });
     return;
   }
   const auto always = [](std::size_t, std::size_t) { return true; };
   score_as_fixed(rows, columns, always, by_row);
-  score_as_fixed(columns, rows, std::not_fn(always),
-                 [=](std::size_t j, std::size_t i, float value) { by_row(i, j, value); });
+  score_as_fixed(columns, rows, std::not_fn(always), by_column);
 }
 
-Explanation explain(const std::uint8_t* first, const std::uint8_t* second) {
-  const bool swapped = order(first, second) > 0;
-  if (swapped) std::swap(first, second);
-  Aligner::of_this_thread().fix(first);
-  const bool reversed = align(first, second).reversed;
+Explanation explain(PalmCode first, PalmCode second) {
+  const auto [aligner, first_moves] = aligned(first, second);
   Explanation explanation;
-  explanation.first_moves = swapped != reversed;
-  explanation.alignment = Aligner::of_this_thread(reversed).explain(explanation.agreement);
+  explanation.first_moves = first_moves;
+  aligner.explain(explanation.alignment, explanation.agreement);
   return explanation;
+}
+
+Evidence evidence(PalmCode first, PalmCode second) {
+  return aligned(first, second).first.evidence();
 }
 
 }  // namespace palmcore

@@ -1,9 +1,10 @@
 #include "matching/encoder.hpp"
 
-#include <cmath>
+#include <cstring>
 
 #include "filtering/border.hpp"
 #include "matching/aligner.hpp"
+#include "matching/texture.hpp"
 
 namespace palmcore {
 namespace {
@@ -17,13 +18,13 @@ const Bank<std::int16_t> coarse_bank(anisotropic_quadrants({2, 5, 7, kOrientatio
 constexpr float kWhiteCoarseToFine = 0.47f, kWhiteFineToGrain = 3.35f;
 
 void filter(const Bank<std::int16_t>& bank, const std::uint8_t* image, int side,
-            std::uint8_t* cells, std::int32_t* energy) {
+            std::uint8_t* cells, Survey::Scale& scale) {
   constexpr int kMargin = kMostFilterRadius + 1, kStride = kCropSide + 2 * kMargin;
   std::int16_t padded[kStride * kStride];
   const int stride = side + 2 * kMargin;
   copy_reflected(contiguous_view(image, side, side), -kMargin, -kMargin, stride, stride, padded);
   active_encoder_kernels().signs(bank.view(), padded + kMargin * stride + kMargin, stride, side,
-                                 cells, energy);
+                                 cells, scale);
 }
 
 void mask_cells(const Masking& masking, Code& code) {
@@ -41,14 +42,6 @@ void mask_cells(const Masking& masking, Code& code) {
   }
 }
 
-// One is added to each sum, so that a crop with nothing usable still gives numbers.
-template <class Value>
-float usable_sum(const Masking& masking, Value value) {
-  std::int64_t sum = 1;
-  for (int i = 0; i < kCoarseCells; ++i) sum += value(i) & std::int8_t(masking.usable[i]);
-  return float(sum);
-}
-
 }  // namespace
 
 Quality encode(const std::uint8_t* crop, const std::uint8_t* mask, std::uint8_t* bytes) {
@@ -56,21 +49,24 @@ Quality encode(const std::uint8_t* crop, const std::uint8_t* mask, std::uint8_t*
   Code code;
   std::uint8_t half[kFineCells];
   active_encoder_kernels().survey(crop, mask, survey, half);
-  filter(fine_bank, crop, kCropSide, code.cells, survey.fine_energy);
-  filter(coarse_bank, half, kCropSide / 2, code.cells + kFineCells, survey.coarse_energy);
+  filter(fine_bank, crop, kCropSide, code.cells, survey.fine);
+  filter(coarse_bank, half, kCropSide / 2, code.cells + kFineCells, survey.coarse);
   const Masking masking = find_usable_cells(survey);
   mask_cells(masking, code);
   pack(code, bytes);
 
-  const float fine = usable_sum(masking, [&](int i) { return survey.fine_energy[i]; });
-  const float coarse = usable_sum(masking, [&](int i) { return survey.coarse_energy[i]; });
-  const float grain = usable_sum(masking, [&](int i) { return survey.grain[i]; });
-  const float local = usable_sum(masking, [&](int i) { return masking.local_energy[i]; });
-  const int mean = int(local / (masking.coverage.usable * kCoarseCells + 1));
-  const float spread =
-      usable_sum(masking, [&](int i) { return std::abs(masking.local_energy[i] - mean); });
-  return {masking.coverage, coarse / fine / kWhiteCoarseToFine, fine / grain / kWhiteFineToGrain,
-          spread / local, Aligner::of_this_thread().repetition(bytes)};
+  const Texture texture = measure_texture(survey, masking);
+  const SelfLikeness self = Aligner::of_this_thread().self_likeness(bytes);
+  const Strokes strokes = describe_strokes(survey, masking, texture, self);
+  std::memcpy(bytes + kCodeBytes, &strokes, sizeof strokes);
+  return {masking.coverage,
+          texture.coarse / texture.fine / kWhiteCoarseToFine,
+          texture.fine / texture.grain / kWhiteFineToGrain,
+          texture.spread / texture.local,
+          steepness(survey, masking, texture),
+          self.repetition,
+          self.drift,
+          self.smoothness};
 }
 
 }  // namespace palmcore

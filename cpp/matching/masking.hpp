@@ -7,8 +7,7 @@
 
 namespace palmcore {
 
-// Shares of the crop. What they leave over is off the palm, or an edge stronger than any
-// crease.
+// Shares of the crop. What they leave over is off the palm or beside a border.
 struct Coverage {
   float usable;
   float white, black, flat;  // Cells without texture, by their brightness.

@@ -1,8 +1,7 @@
 #include "matching/mirror.hpp"
 
 #include <algorithm>
-
-#include "matching/code.hpp"
+#include <cstring>
 
 namespace palmcore {
 namespace {
@@ -18,15 +17,23 @@ static_assert(kMasked == 0b010101, "the masked cell must be its own mirror image
 
 }  // namespace
 
-void mirror(const std::uint8_t* bytes, std::uint8_t* out) {
+void mirror(PalmCode palm, std::uint8_t* out) {
   Code code;
-  unpack(bytes, code);
+  unpack(palm.bytes, code);
   for (std::uint8_t* row = code.cells; row < code.cells + kCells;) {
     std::uint8_t* end = row + (row < code.cells + kFineCells ? kFineSide : kCoarseSide);
     std::reverse(row, end);
     row = std::transform(row, end, row, mirrored_cell);
   }
   pack(code, out);
+  if (!palm.strokes()) return;
+  Strokes strokes = *palm.strokes();
+  for (std::uint8_t* row = strokes.levels; row < strokes.levels + kCoarseCells; row += kCoarseSide)
+    std::reverse(row, row + kCoarseSide);
+  // Left and right are 1 and 2. No camera took this picture, so the crop has no place in one.
+  strokes.side = std::uint8_t((strokes.side & 1) << 1 | (strokes.side >> 1 & 1));
+  std::memset(strokes.place, 0, sizeof strokes.place);
+  std::memcpy(out + kCodeBytes, &strokes, sizeof strokes);
 }
 
 }  // namespace palmcore

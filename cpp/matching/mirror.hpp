@@ -3,9 +3,11 @@
 
 #include <cstdint>
 
+#include "matching/strokes.hpp"
+
 namespace palmcore {
 
 // Both are packed codes.
-void mirror(const std::uint8_t* bytes, std::uint8_t* out);
+void mirror(PalmCode palm, std::uint8_t* out);
 
 }  // namespace palmcore

@@ -15,19 +15,24 @@ inline constexpr int kMostFilterRadius = 9;
 struct alignas(64) Survey {
   using Sums = std::int32_t[kCoarseCells];
   Sums brightness;
-  Sums off_palm;       // Pixels outside the caller's mask.
-  Sums grain;          // The size of the finest detail, which is mostly sensor noise.
-  Sums fine_energy;    // The size of the fine filters' responses.
-  Sums coarse_energy;  // The same for the coarse filters.
+  Sums off_palm;  // Pixels outside the caller's mask.
+  Sums grain;     // The size of the finest detail, which is mostly sensor noise.
+  Sums slope;     // The size of the steps between neighbouring pixels.
+  Sums slope_squared;
+
+  struct Scale {
+    Sums energy;  // The size of the filters' responses.
+    // Not sums: the most that one direction stands out as a dark stroke, and as a bright one.
+    Sums dark, bright;
+  } fine, coarse;
 };
 
 struct EncoderKernels {
-  // Fills the first three sums, and halves the crop.
+  // Fills the sums of pixels, and halves the crop.
   void (*survey)(const std::uint8_t* crop, const std::uint8_t* mask, Survey&, std::uint8_t* half);
-  // Filters a square image with a border at every second pixel. `cells` gets their signs, and
-  // `energy`, one a coarse cell, their size.
+  // Filters a square image with a border at every second pixel. `cells` gets their signs.
   void (*signs)(const BankView<std::int16_t>&, const std::int16_t* first, std::ptrdiff_t stride,
-                int side, std::uint8_t* cells, std::int32_t* energy);
+                int side, std::uint8_t* cells, Survey::Scale&);
 };
 
 PALMCORE_KERNEL_TABLE(EncoderKernels, encoder_kernels)

@@ -31,22 +31,25 @@ static Bytes texture(unsigned seed, int shift) {
 }
 
 static Bytes encoded(const Bytes& crop) {
-  Bytes mask(crop.size(), 1), code(kCodeBytes);
+  Bytes mask(crop.size(), 1), code(kFullCodeBytes);
   std::fill_n(mask.begin(), 500, 0);
   encode(crop.data(), mask.data(), code.data());
   return code;
 }
 
 static Bytes random_code(std::mt19937& random) {
-  Bytes code(kCodeBytes);
+  Bytes code(random() % 2 ? kCodeBytes : kFullCodeBytes);
   for (auto& byte : code) byte = std::uint8_t(random());
   return code;
 }
 
+static PalmCode view(const Bytes& code) { return {code.data(), code.size()}; }
+
+// These textures are no palms, so no proof is asked of them.
 static float similarity(const Bytes& a, const Bytes& b) {
-  const std::uint8_t *first = a.data(), *second = b.data();
+  const PalmCode first = view(a), second = view(b);
   float value;
-  similarities({&first, 1}, {&second, 1}, &value);
+  similarities({&first, 1}, {&second, 1}, &value, false);
   return value;
 }
 
@@ -64,20 +67,23 @@ TEST(a_shifted_texture_matches_and_another_does_not) {
   CHECK(similarity(code, moved) > 1.5f);
   CHECK(similarity(code, moved) == similarity(moved, code));
   CHECK(similarity(code, encoded(texture(2, 0))) < 0.6f);
-  const Explanation found = explain(moved.data(), code.data());
+  const Explanation found = explain(view(moved), view(code));
   CHECK(std::abs(found.alignment.place(32, 32).x - (found.first_moves ? 42 : 21)) <= 1);
 }
 
 TEST(any_bytes_can_be_compared) {
   std::mt19937 random(1);
   std::vector<Bytes> codes;
-  for (int byte : {0, 21, 85, 255}) codes.emplace_back(kCodeBytes, std::uint8_t(byte));
+  for (int byte : {0, 21, 85, 128, 255}) {
+    for (std::size_t size : {kCodeBytes, kFullCodeBytes})
+      codes.emplace_back(size, std::uint8_t(byte));
+  }
   for (int i = 0; i < 6; ++i) codes.push_back(random_code(random));
   codes.push_back(codes.back());
-  std::vector<const std::uint8_t*> all;
-  for (const Bytes& code : codes) all.push_back(code.data());
+  std::vector<PalmCode> all;
+  for (const Bytes& code : codes) all.push_back(view(code));
   std::vector<float> matrix(all.size() * all.size());
-  similarities(all, all, matrix.data());
+  similarities(all, all, matrix.data(), false);
   for (std::size_t i = 0; i < matrix.size(); ++i) {
     CHECK(matrix[i] == similarity(codes[i / all.size()], codes[i % all.size()]));
   }

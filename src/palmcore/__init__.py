@@ -18,10 +18,10 @@ from palmcore.errors import (
 
 __all__ = [
     "Assessment", "Calibration", "Capture", "CaptureError", "Decision", "FormatError", "Gallery",
-    "ImageError", "IncomparableError", "InputError", "InputTypeError", "NewerReleaseError",
-    "NotFoundError", "PalmcoreError", "Roi", "Template", "TooLargeError", "assess", "calibrate",
-    "codes", "compare", "compare_all", "datasets", "encode", "encode_batch", "evaluation",
-    "extract_roi", "get_threads", "methods", "ops", "recipe", "set_threads", "verify",
+    "ImageError", "IncomparableError", "InputError", "InputTypeError", "LabelWarning",
+    "NewerReleaseError", "NotFoundError", "PalmcoreError", "Roi", "Template", "TooLargeError",
+    "assess", "calibrate", "codes", "compare", "compare_all", "datasets", "encode", "encode_batch",
+    "evaluation", "extract_roi", "get_threads", "methods", "ops", "recipe", "set_threads", "verify",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from palmcore.matching import (
         Calibration,
         Decision,
+        LabelWarning,
         Template,
         calibrate,
         compare,

@@ -1,5 +1,6 @@
 """Argument checks whose messages name the argument and the cause."""
 
+import io
 import math
 import numbers
 import os
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from palmcore.errors import InputError, InputTypeError, TooLargeError
+from palmcore.progress import Progress
 
 _PROCESS, _GROUPS = Path("/proc/self"), Path("/sys/fs/cgroup")
 _LINE = 160  # characters, which holds any ordinary path
@@ -88,8 +90,22 @@ def one_of(value: Any, name: str, choices: Collection[str]) -> str:
 
 
 def check_collection(values: object, name: str) -> None:
-    if isinstance(values, (str, bytes, os.PathLike)) or not isinstance(values, Iterable):
+    one_thing = isinstance(values, (str, bytes, os.PathLike, io.IOBase))
+    if one_thing or not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0:
         raise InputTypeError(f"{name} must be a list, not one {type(values).__name__}")
+
+
+def progress_callback(progress: Progress) -> Progress:
+    if not callable(progress):
+        raise InputTypeError(f"progress must be a function, not {shown(progress)}")
+
+    def report(stage: str, done: int, total: int) -> None:
+        try:
+            progress(stage, done, total)
+        except TypeError as error:
+            raise InputTypeError(f"progress must take (stage, done, total): {error}") from error
+
+    return report
 
 
 def listed(values: Any, name: str) -> list[Any]:

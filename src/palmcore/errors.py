@@ -6,6 +6,10 @@ class PalmcoreError(Exception):
 
     reason = "failed"
 
+    def about(self, subject: str) -> "PalmcoreError":
+        """Return the same refusal, saying what it is about."""
+        return type(self)(f"{subject}: {self}")
+
 
 class InputError(PalmcoreError, ValueError):
     """An argument has the wrong shape or value."""
@@ -68,9 +72,8 @@ class CaptureError(PalmcoreError, ValueError):
         self.message = message
         self.advice = advice or message
 
-    def about(self, picture: str) -> "CaptureError":
-        """Return the same refusal, naming the picture."""
-        return CaptureError(self.reason, f"{picture}: {self.message}", self.advice)
+    def about(self, subject: str) -> "CaptureError":
+        return CaptureError(self.reason, f"{subject}: {self.message}", self.advice)
 
     def __str__(self) -> str:
         return self.message

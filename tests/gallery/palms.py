@@ -8,7 +8,7 @@ from PIL import Image
 import palmcore as pc
 from palmcore.datasets import synthetic_crop
 from palmcore.matching.sketching import sketches
-from palmcore.ops.matching import CODE_BYTES
+from palmcore.ops.matching import SIGN_BYTES
 
 POSES = {
     "turned left": {"degrees": 15},
@@ -44,7 +44,7 @@ def posed(number, pose):
 
 def noise(seed):
     """A template that matches only itself, and costs nothing to make."""
-    return pc.Template(np.random.default_rng(seed).bytes(CODE_BYTES), "given-1", "signs-1")
+    return pc.Template(np.random.default_rng(seed).bytes(SIGN_BYTES), "given-1", "signs-1")
 
 
 def crowd(count):

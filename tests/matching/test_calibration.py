@@ -46,11 +46,41 @@ def test_own_calibration_is_used_stored_and_never_bolder_than_measured():
     assert pickle.loads(pickle.dumps(calibration)) == calibration
 
 
+@pytest.fixture(scope="module")
+def captures():
+    return [pc.encode(synthetic_crop(n // 3, n % 3, seed=6), cropped=True) for n in range(60)]
+
+
+@pytest.mark.parametrize(
+    ("relabel", "same_palm", "strays"),
+    [
+        ({2: "twin"}, [("p0", "twin")], []),
+        ({4: "p7"}, [], [4]),
+        ({2: "twin", 30: "p1", 31: "p2"}, [("p0", "twin")], [30, 31]),
+    ],
+)
+def test_label_faults_are_named_and_do_not_spoil_the_fit(captures, relabel, same_palm, strays):
+    labels = [f"p{number // 3}" for number in range(60)]
+    clean = pc.calibrate(captures, labels)
+    with pytest.warns(pc.LabelWarning) as caught:
+        faulty = pc.calibrate(captures, [relabel.get(i, label) for i, label in enumerate(labels)])
+    warning = caught[0].message
+    assert (warning.same_palm, warning.strays) == (same_palm, strays)
+    assert all(str(name) in str(warning) for name in [*np.ravel(same_palm), *strays])
+    assert faulty.similarity_at(6) == pytest.approx(clean.similarity_at(6), rel=0.05)
+
+
+def test_a_stray_of_an_unknown_palm_is_named(captures):
+    labels = [number // 3 for number in range(57)] + [5]
+    with pytest.warns(pc.LabelWarning, match="57"):
+        pc.calibrate(captures[:58], labels)
+
+
 def test_too_little_or_unmatched_data_is_refused(templates):
     with pytest.raises(pc.InputError, match="300 pairs"):
-        pc.calibrate(templates[0], "ab")
+        pc.calibrate(templates[0], list("ab"))
     with pytest.raises(pc.InputError, match="3 labels"):
-        pc.calibrate(templates[0], "abc")
+        pc.calibrate(templates[0], list("abc"))
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def as_bytes(image):
 
 def grids(code):
     """Unpack a code as docs/formats.md describes it."""
-    parts = np.frombuffer(code, np.uint8).reshape(3, -1)
+    parts = np.frombuffer(code, np.uint8, 3840).reshape(3, -1)
     cells = np.append(parts & 63, sum(part >> 6 << 2 * i for i, part in enumerate(parts)))
     return cells[:4096].reshape(64, 64), cells[4096:].reshape(32, 32)
 
@@ -39,6 +39,20 @@ def test_cells_are_the_signs_of_the_filters(isa, crops):
         expected[expected == MASKED] = 0b010111
         assert np.mean(cells == expected) > 0.98
         assert np.mean((cells == expected)[cells != MASKED]) > 0.998
+
+
+def test_levels_are_the_strength_of_the_dark_strokes(isa, crops):
+    crop = crops[0][0]
+    half = (crop.reshape(64, 2, 64, 2).sum(axis=(1, 3)) + 2) // 4
+    banks = anisotropic_bank(2, 7, 19, 6), anisotropic_bank(2, 5, 15, 6)
+    stored = np.frombuffer(pc.encode(crop, cropped=True).code, np.uint8, 1024, 3840).reshape(32, 32)
+    for levels, image, bank in zip((stored & 15, stored >> 4), (crop, half), banks, strict=True):
+        found = responses(image, bank)[:, ::2, ::2]
+        strokes = np.maximum(found, 0).max(axis=0) - found.mean(axis=0) / 2
+        strongest = strokes.reshape(32, len(strokes) // 32, 32, -1).max(axis=(1, 3))
+        octaves = np.log2(strongest / crop.reshape(32, 4, 32, 4).mean(axis=(1, 3)))
+        expected = np.clip(6 + 3 * (octaves - np.median(octaves)), 0, 15)
+        assert np.mean(np.abs(levels - expected) < 1) > 0.98
 
 
 @given(seed=st.integers(0, 999), gain=st.sampled_from([0, 1, 30, 1e4]), blur=st.floats(0, 3))

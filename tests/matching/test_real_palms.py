@@ -20,8 +20,7 @@ def test_no_image_is_refused_and_sessions_are_told_apart(data_dir, folder, step)
     first, second = (np.flatnonzero(dataset.sessions == session)[::step] for session in (1, 2))
     scores = pc.compare_all(templates[second], templates[first])
     same = dataset.labels[second, None] == dataset.labels[first]
-    in_doubt = scores == 0
-    assert scores[same & ~in_doubt].min() > scores[~same].max()
+    assert scores[same].min() > scores[~same].max()
     assert np.mean(scores[same] >= 6) >= 0.99
     for promise in (1, 2, 3, 4, 6):
         assert np.mean(scores[~same] >= promise) <= 10**-promise

@@ -1,5 +1,3 @@
-import io
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +7,8 @@ from scipy.ndimage import gaussian_filter
 
 import palmcore as pc
 from palmcore.datasets import synthetic_hand
-from palmcore.ops.matching import CODE_BYTES, similarities
+from palmcore.ops.matching import CODE_BYTES, SIGN_BYTES, similarities
+from tests.marks import dirt, in_poor_light, jpeg, marks, stencils
 
 Y, X = np.indices((128, 128))
 NOISE = np.random.default_rng(1).normal(size=(128, 128))
@@ -31,9 +30,15 @@ def test_every_way_of_comparing_gives_the_same_scores(isa, threads, templates):
     assert np.array_equal(scores, pc.compare_all(flat, flat))
 
 
-@given(st.lists(st.binary(min_size=1, max_size=70), min_size=2, max_size=2))
-def test_any_code_gives_a_finite_symmetric_similarity(isa, patterns):
-    a, b = ((pattern * CODE_BYTES)[:CODE_BYTES] for pattern in patterns)
+any_codes = st.builds(
+    lambda pattern, size: (pattern * size)[:size],
+    st.binary(min_size=1, max_size=70),
+    st.sampled_from([SIGN_BYTES, CODE_BYTES]),
+)
+
+
+@given(a=any_codes, b=any_codes)
+def test_any_code_gives_a_finite_symmetric_similarity(isa, a, b):
     forward, backward = similarities([a], [b]).item(), similarities([b], [a]).item()
     in_doubt = np.isnan(forward) and np.isnan(backward)
     assert in_doubt or -8 < forward == backward < 8
@@ -61,11 +66,6 @@ def test_a_moved_probe_still_matches(crops, templates, move):
     probes = [move(Image.fromarray(palm[1])) for palm in crops]
     scores = pc.compare_all(probes, [palm[0] for palm in templates], cropped=True)
     assert np.array_equal(scores >= 6, np.eye(len(crops)))
-
-
-def jpeg(crop, quality):
-    Image.fromarray(crop).save(file := io.BytesIO(), "JPEG", quality=quality)
-    return np.asarray(Image.open(file))
 
 
 def caption():
@@ -96,12 +96,37 @@ ARTEFACTS = {
 }
 
 
+ARTEFACTS |= marks() | stencils()
+# The gate refuses every palm under these, and under the others it lets some be compared.
+REFUSED = {"leaves", "screen", "jpeg 3", "jpeg 8", "Blocks of 8", "Blocks of 12"}
+REFUSED |= {"noise 8", "noise 12", "noise 25"}
+
+
 @pytest.mark.parametrize("name", ARTEFACTS)
 def test_different_palms_do_not_match_through_a_shared_artefact(crops, name):
     spoiled = [np.clip(ARTEFACTS[name](palm[0]), 0, 255).astype(np.uint8) for palm in crops]
     results = pc.encode_batch(spoiled, cropped=True)
     kept = [result for result in results if not isinstance(result, pc.CaptureError)]
-    assert (pc.compare_all(kept, kept)[np.triu_indices(len(kept), 1)] < 6).all()
+    if name in REFUSED:
+        assert not kept
+    else:
+        assert len(kept) > 1
+        assert pc.compare_all(kept, kept)[np.triu_indices(len(kept), 1)].max() < 5
+
+
+def test_a_pair_in_doubt_matches_at_no_rate_and_under_no_calibration(crops):
+    first, second = (pc.encode(dirt(0.03)(palm[0]), cropped=True) for palm in crops[:2])
+    assert similarities([first.code], [second.code], proven=False) > 0.8
+    lax = pc.Calibration(((-9.0, 0.0), (0.0, 9.0)), 9.0, 1000)
+    assert not pc.verify(first, second, fmr=0.1, calibration=lax)
+
+
+def test_true_pairs_match_through_light_dirt_and_in_poor_light(crops):
+    rng = np.random.default_rng(0)
+    for spoil in dirt(0.02), lambda crop: in_poor_light(crop, rng):
+        first, second = ([spoil(palm[capture]) for palm in crops] for capture in (0, 1))
+        accepted = pc.compare_all(first, second, cropped=True) >= 6
+        assert accepted.trace() == accepted.sum() >= 11
 
 
 @pytest.mark.parametrize("name", ["jpeg 20", "noise 2", "shadow", "black border"])
@@ -124,6 +149,16 @@ def test_a_decision_is_true_only_for_a_match(templates):
 def test_a_rate_must_be_a_fraction(templates, fmr):
     with pytest.raises(pc.PalmcoreError, match="fmr"):
         pc.verify(*templates[0], fmr=fmr)
+
+
+@pytest.mark.parametrize("bad", [np.zeros((128, 128), np.uint8), b"no image"])
+def test_a_refusal_says_which_picture(crops, bad):
+    with pytest.raises(pc.PalmcoreError, match="the first"):
+        pc.verify(bad, crops[0][0], cropped=True)
+    with pytest.raises(pc.PalmcoreError, match="the second"):
+        pc.verify(crops[0][0], bad, cropped=True)
+    with pytest.raises(pc.PalmcoreError, match="reference 2"):
+        pc.compare_all(crops[0], [*crops[1], bad], cropped=True)
 
 
 def test_a_refusal_left_in_a_batch_is_raised(templates):

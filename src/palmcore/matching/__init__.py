@@ -9,12 +9,14 @@ from palmcore.matching.encoding import (
     encode_each,
 )
 from palmcore.matching.fitting import calibrate
+from palmcore.matching.label_faults import LabelWarning
 from palmcore.matching.scoring import Decision, compare, compare_all, threshold_for, verify
 from palmcore.matching.template import Template
 
 __all__ = [
     "Calibration",
     "Decision",
+    "LabelWarning",
     "Template",
     "TemplateSource",
     "as_template",

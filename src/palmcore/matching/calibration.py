@@ -3,12 +3,12 @@
 import json
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from palmcore.checks import excerpt, real_array, real_number, whole_number
 from palmcore.errors import FormatError, InputTypeError, NewerReleaseError
 from palmcore.matching.encoders import CURRENT, encoder_named
 
@@ -33,15 +33,19 @@ class Calibration:
 
     def __post_init__(self) -> None:
         encoder_named(self.encoder, "the calibration")
-        steps = [(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(self.knots)]
-        if not (steps and np.all(np.greater(steps, 0)) and np.all(np.abs(self.knots) < 1e9)):
+        knots = real_array(self.knots, "knots", 2)
+        finite = knots.shape[1] == 2 and (np.abs(knots) < 1e9).all()
+        if not (finite and len(knots) > 1 and (np.diff(knots.astype(float), axis=0) > 0).all()):
             raise FormatError("a calibration's knots must rise, and be finite and below 1e9")
-        if self.knots[0][1] != 0 or not 0 <= self.measured_score < 20:
+        whole_number(self.impostor_pairs, "impostor_pairs", 0)
+        if knots[0, 1] != 0 or not 0 <= real_number(self.measured_score, "measured_score") < 20:
             raise FormatError("a calibration's scores must start at 0, as must its measured range")
 
     def scores(self, similarities: ArrayLike) -> NDArray[np.float32]:
         """Return the score of each similarity."""
-        return self.rescale(np.array(similarities, np.float32, order="C"))
+        return self.rescale(
+            np.array(real_array(similarities, "similarities", 0, 1, 2), np.float32, order="C")
+        )
 
     def rescale(self, similarities: NDArray[np.float32]) -> NDArray[np.float32]:
         """Turn a contiguous array of similarities into scores, in place. One in doubt gets 0."""
@@ -54,7 +58,7 @@ class Calibration:
     def similarity_at(self, score: float) -> float:
         """Return the similarity that earns `score`."""
         similarities, scores = zip(*self.knots, strict=True)
-        return float(np.interp(score, scores, similarities))
+        return float(np.interp(real_number(score, "score"), scores, similarities))
 
     def for_encoder(self, encoder: str) -> "Calibration":
         """Carry this calibration over to another encoder's similarities.
@@ -84,7 +88,9 @@ class Calibration:
         except NewerReleaseError:
             raise
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
-            raise FormatError(f"this is not a calibration that palmcore reads: {error}") from None
+            raise FormatError(
+                f"this is not a calibration that palmcore reads: {excerpt(str(error))}"
+            ) from None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Calibration.from_bytes, (self.to_bytes(),)

@@ -1,16 +1,17 @@
 """The encoders that this release knows. Templates, calibrations and galleries name theirs."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from palmcore.checks import shown
 from palmcore.errors import NewerReleaseError
-from palmcore.matching import gate
+from palmcore.matching import gate, notes
+from palmcore.matching.quality import quality_of
 from palmcore.ops import matching, search
-from palmcore.ops.matching import Quality
 from palmcore.roi import Roi
 
 
@@ -20,44 +21,47 @@ class Encoder:
 
     name: str
     code_bytes: int
-    encode: Callable[[NDArray[np.uint8], NDArray[np.bool_]], tuple[bytes, Quality]]
-    gate: Callable[[Quality], None]
-    """Raises `CaptureError` for a crop that is not good enough."""
     similarities: Callable[[Sequence[bytes], Sequence[bytes]], NDArray[np.float32]]
     """A pair that is in doubt has no similarity: NaN."""
     sketches: Callable[[Iterable[bytes]], NDArray[np.uint8]]
     mirror: Callable[[bytes], bytes]
+    side: Callable[[bytes], str | None] = lambda code: None
+    quality: Callable[[bytes], float | None] = lambda code: None
 
     @property
     def calibration_file(self) -> Path:
         return Path(__file__).with_name("calibrations") / f"{self.name}.json"
 
-    def code(self, roi: Roi) -> bytes:
-        code, quality = self.encode(roi.image, roi.mask)
-        self.gate(quality)
-        return code
 
-
+# The core tells the two apart by the length of their codes.
 SIGNS_1 = Encoder(
-    "signs-1",
-    matching.CODE_BYTES,
-    matching.encode_crop,
-    gate.check,
-    matching.similarities,
-    search.sketches,
-    matching.mirrored,
+    "signs-1", matching.SIGN_BYTES, matching.similarities, search.sketches, matching.mirrored
+)
+STROKES_1 = replace(
+    SIGNS_1,
+    name="strokes-1",
+    code_bytes=matching.CODE_BYTES,
+    side=notes.side_in,
+    quality=notes.quality_in,
 )
 
 # Oldest first. The newer encoder of a pair compares it, and the newest makes new templates.
-ENCODERS = {encoder.name: encoder for encoder in (SIGNS_1,)}
-CURRENT = SIGNS_1
+ENCODERS = {encoder.name: encoder for encoder in (SIGNS_1, STROKES_1)}
+CURRENT = STROKES_1
+
+
+def current_code(roi: Roi) -> bytes:
+    """Encode a crop, or raise `CaptureError` if it is not good enough."""
+    code, measures = matching.encode_crop(roi.image, roi.mask)
+    gate.check(measures)
+    return notes.with_notes(code, roi, quality_of(measures))
 
 
 def encoder_named(name: str, what: str) -> Encoder:
     """`what` is the stored thing that names the encoder, for the message."""
     if not isinstance(name, str) or name not in ENCODERS:
         raise NewerReleaseError(
-            f"{what} was made with the encoder {name!r:.40}, from a newer release: upgrade palmcore"
+            f"{what} has the encoder {shown(name)}, from a newer release: upgrade palmcore"
         )
     return ENCODERS[name]
 

@@ -1,13 +1,13 @@
 """Images to templates."""
 
 import os
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import TypeAlias, cast
 
-from palmcore.checks import check_collection
+from palmcore.checks import check_collection, progress_callback
 from palmcore.errors import CaptureError, PalmcoreError
 from palmcore.images import ImageSource
-from palmcore.matching.encoders import CURRENT
+from palmcore.matching.encoders import CURRENT, current_code
 from palmcore.matching.template import MAGIC, Template
 from palmcore.ops.runtime import map_in_threads
 from palmcore.progress import Progress, no_progress
@@ -17,10 +17,19 @@ TemplateSource: TypeAlias = "Template | Roi | ImageSource"
 
 
 def encode(image: "Roi | ImageSource", *, cropped: bool = False, finder: str = "auto") -> Template:
-    """Make the template of a hand, given as a path, bytes, an array, a PIL image or a `Roi`.
+    """Make the template of a palm.
 
-    With `cropped`, the image is already a palm crop, of any size. Otherwise `finder` finds the
-    hand, as in `extract_roi`. A picture that is not good enough raises `CaptureError`.
+    Args:
+        image: A path, bytes, a binary file, an array, a PIL image or a `Roi`.
+        cropped: Whether the image is already a palm crop, of any size.
+        finder: How to find the hand otherwise, as in `extract_roi`.
+
+    Returns:
+        The template, to compare or to store.
+
+    Raises:
+        CaptureError: The picture shows no open palm, or is not good enough.
+        ImageError: It cannot be read.
     """
     return crop_and_encode(image, Cropper(cropped, finder))[1]
 
@@ -28,7 +37,7 @@ def encode(image: "Roi | ImageSource", *, cropped: bool = False, finder: str = "
 def crop_and_encode(image: "Roi | ImageSource", crop: Cropper) -> tuple[Roi, Template]:
     try:
         roi = image if isinstance(image, Roi) else crop(image)
-        return roi, Template(CURRENT.code(roi), roi.geometry, CURRENT.name)
+        return roi, Template(current_code(roi), roi.geometry, CURRENT.name)
     except CaptureError as error:
         if isinstance(image, (str, os.PathLike)):
             raise error.about(os.fsdecode(image)) from None
@@ -44,6 +53,7 @@ def encode_batch(
 ) -> list[Template | PalmcoreError]:
     """Encode on all threads. Each image gives, in order, its template or its refusal."""
     check_collection(images, "images")
+    progress = progress_callback(progress)
     total = len(images) if isinstance(images, Sized) else 0
     results: list[Template | PalmcoreError] = []
     for result in encode_each(images, Cropper(cropped, finder)):
@@ -57,6 +67,21 @@ def encode_each(
 ) -> Iterator[Template | PalmcoreError]:
     """Yield each source's template or its refusal, in order. Only a few are held at a time."""
     return map_in_threads(lambda source: as_template(source, crop), sources)
+
+
+def encode_all(sources: Sequence[TemplateSource], crop: Cropper, name: str) -> list[Template]:
+    """Raise the first refusal. A source that is no file is called `name`, with its position."""
+    templates = []
+    for position, (source, result) in enumerate(
+        zip(sources, encode_each(sources, crop), strict=True)
+    ):
+        if isinstance(result, Template):
+            templates.append(result)
+        elif isinstance(source, (str, os.PathLike)):
+            raise result
+        else:
+            raise result.about(name.format(position))
+    return templates
 
 
 def as_template(source: "TemplateSource | PalmcoreError", crop: Cropper) -> Template:

@@ -1,18 +1,19 @@
 """Fits a calibration to impostor pairs."""
 
 import math
+import warnings
 from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from palmcore.checks import check_collection
-from palmcore.errors import InputError
+from palmcore.checks import listed
+from palmcore.errors import InputError, InputTypeError
 from palmcore.matching.calibration import MOST_SIMILARITY, Calibration, default_calibration
 from palmcore.matching.encoders import CURRENT, newest
-from palmcore.matching.encoding import TemplateSource, as_template, encode_each
+from palmcore.matching.encoding import TemplateSource, encode_all
+from palmcore.matching.label_faults import review_labels
 from palmcore.matching.scoring import require_comparable
-from palmcore.matching.template import Template
 from palmcore.roi import Cropper
 
 # A rate is promised where a third of it was measured. Pairs share palms, so their counts scatter
@@ -26,6 +27,7 @@ SCORE_STEP = 0.25
 TAIL_MARGIN = 1.5
 _TAIL_PAIRS = 100
 _LAST_KNOT = 10
+_SURE_SCORE = 7.5
 
 
 def calibrate(
@@ -37,28 +39,49 @@ def calibrate(
 ) -> Calibration:
     """Fit scores to your own captures, from every pair of them with different labels.
 
-    A label names a palm, so a person's two hands are two labels. Beyond the rate that these pairs
-    can measure, the tail is never taken to be lighter than the default calibration's.
+    Beyond the rate that these pairs can measure, the tail is never taken to be lighter than the
+    default calibration's. Labels that are one palm, and stray images, are named in a
+    `LabelWarning` and do not spoil the fit.
+
+    Args:
+        templates: Templates or images.
+        labels: The palm of each, so a person's two hands are two labels.
+        cropped: Whether the images are already palm crops.
+        finder: As in `extract_roi`.
+
+    Returns:
+        A calibration to pass wherever scores are made.
+
+    Raises:
+        InputError: There are under 300 pairs of different palms.
+        CaptureError: An image is not good enough.
     """
-    check_collection(templates, "templates")
-    crop = Cropper(cropped, finder)
-    given = [as_template(each, crop) for each in encode_each(templates, crop)]
-    encoder = newest({template.encoder for template in given}).name
-    impostors = impostor_similarities(given, list(labels))
-    return fit_calibration([impostors], default_calibration(encoder), encoder)
+    crop, names = Cropper(cropped, finder), _label_list(labels)
+    given = encode_all(listed(templates, "templates"), crop, "image {}")
+    if len(given) != len(names):
+        raise InputError(f"there are {len(given)} templates but {len(names)} labels")
+    require_comparable(given, given)
+    encoder = newest({template.encoder for template in given})
+    default, codes = default_calibration(encoder.name), [template.code for template in given]
+    similarities = np.nan_to_num(encoder.similarities(codes, codes), copy=False)
+    review = review_labels(similarities, names, default.similarity_at(_SURE_SCORE))
+    if review.faults:
+        warnings.warn(review.faults, stacklevel=2)
+    # A pair of older templates has its own encoder's similarity.
+    current = np.array([template.encoder == encoder.name for template in given], bool)
+    impostors = similarities[review.strangers & (current | current[:, None])]
+    return fit_calibration([impostors], default, encoder.name)
 
 
-def impostor_similarities(
-    templates: Sequence[Template], labels: Sequence[Hashable]
-) -> NDArray[np.float32]:
-    if len(templates) != len(labels):
-        raise InputError(f"there are {len(templates)} templates but {len(labels)} labels")
-    require_comparable(templates, templates)
-    numbers: dict[Hashable, int] = {}
-    palms = np.array([numbers.setdefault(label, len(numbers)) for label in labels])
-    codes = [template.code for template in templates]
-    similarities = newest({template.encoder for template in templates}).similarities(codes, codes)
-    return np.nan_to_num(similarities[palms[:, None] < palms], copy=False)
+def _label_list(labels: Iterable[Hashable]) -> list[Hashable]:
+    names = [
+        each.item() if isinstance(each, np.generic) else each for each in listed(labels, "labels")
+    ]
+    try:
+        set(names)
+    except TypeError:
+        raise InputTypeError("labels must be a list of names or numbers") from None
+    return names
 
 
 def fit_calibration(

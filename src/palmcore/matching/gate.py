@@ -8,6 +8,7 @@ LEAST_USABLE = 0.25
 COARSE_TO_FINE = (1.55, 4.4)
 LEAST_FINE_TO_GRAIN = 1.8
 MOST_REPETITION = 0.75
+MOST_STEEPNESS = 1.6
 # Skin with hardly a crease still has grain. Smoothed noise has neither.
 LEAST_UNEVENNESS = 0.11
 LEAST_UNEVENNESS_WITHOUT_GRAIN = 0.19
@@ -17,8 +18,9 @@ MESSAGES = {
     "blank": "the picture shows no skin texture: hold the palm in front of the camera, in focus",
     "overexposed": "the palm is over-exposed: use less light",
     "underexposed": "the palm is too dark: use more light",
-    "obstructed": "the palm is partly hidden or crossed by shadows: show all of it, evenly lit",
+    "obstructed": "the palm is partly hidden: show all of it",
     "blurred": "the palm is blurred: hold it still, in focus and evenly lit",
+    "blocky": "the picture is made of coarse blocks: use a larger one that is less compressed",
     "not_palm": "this is not a palm's texture, or noise or a pattern drowns it: use more light",
 }
 
@@ -37,6 +39,8 @@ def refusal_reason(quality: Quality) -> str | None:
         return "not_palm"
     if quality.coarse_to_fine > COARSE_TO_FINE[1]:
         return "blurred"
+    if quality.steepness > MOST_STEEPNESS:
+        return "blocky"
     noisy = (
         quality.coarse_to_fine < COARSE_TO_FINE[0] or quality.fine_to_grain < LEAST_FINE_TO_GRAIN
     )

@@ -4,17 +4,18 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from palmcore.checks import check_collection, fits_in_memory, rate
+from palmcore.checks import fits_in_memory, listed, rate, whole_number
 from palmcore.defaults import FMR
 from palmcore.errors import IncomparableError
 from palmcore.matching.calibration import Calibration, chosen_calibration
 from palmcore.matching.encoders import newest
-from palmcore.matching.encoding import TemplateSource, as_template, ready_template
+from palmcore.matching.encoding import TemplateSource, encode_all, ready_template
 from palmcore.matching.template import Template
 from palmcore.roi import Cropper, Roi
 from palmcore.roi.geometry import GIVEN, comparable
@@ -37,7 +38,8 @@ class Decision:
 
 def threshold_for(error_rate: float, comparisons: int = 1) -> float:
     """Return the score that strangers reach within `error_rate` over that many comparisons."""
-    return math.log10(max(comparisons, 1)) - math.log10(error_rate)
+    comparisons = max(whole_number(comparisons, "comparisons", 0), 1)
+    return math.log10(comparisons) - math.log10(rate(error_rate, "error_rate"))
 
 
 def compare(
@@ -48,8 +50,26 @@ def compare(
     cropped: bool = False,
     finder: str = "auto",
 ) -> float:
-    """Score two templates or images. A score of s means a false match rate of at most 10**-s."""
-    return float(compare_all([a], [b], calibration, cropped=cropped, finder=finder)[0, 0])
+    """Score two palms, each a template or an image.
+
+    Args:
+        a: A `Template`, its stored bytes, a `Roi` or an image.
+        b: The same. The order makes no difference.
+        calibration: Your own, from `calibrate`.
+        cropped: Whether the images are already palm crops.
+        finder: As in `extract_roi`.
+
+    Returns:
+        The score. Strangers reach s in at most one of 10**s comparisons.
+
+    Raises:
+        CaptureError: A picture is not good enough. The message says which.
+        ImageError: A picture cannot be read.
+        IncomparableError: The two were cropped by rules that cannot be compared.
+    """
+    calibration = chosen_calibration(calibration)
+    pair = _templates([a], [b], Cropper(cropped, finder), ("the first image", "the second image"))
+    return float(score_templates(*pair, calibration)[0, 0])
 
 
 def compare_all(
@@ -62,16 +82,28 @@ def compare_all(
 ) -> NDArray[np.float32]:
     """Return the score of every probe (rows) against every reference (columns), on all threads."""
     calibration, crop = chosen_calibration(calibration), Cropper(cropped, finder)
-    check_collection(probes, "probes")
-    check_collection(references, "references")
+    rows = listed(probes, "probes")
+    columns = rows if references is probes else listed(references, "references")
+    pair = _templates(rows, columns, crop, ("probe {}", "reference {}"))
+    return score_templates(*pair, calibration)
+
+
+def _templates(
+    probes: Iterable[TemplateSource],
+    references: Iterable[TemplateSource],
+    crop: Cropper,
+    names: tuple[str, str],
+) -> tuple[list[Template], list[Template]]:
+    """`names` tell a refusal's side, and may have a place for its position."""
     rows = [ready_template(source) or source for source in probes]
     columns = rows if references is probes else [ready_template(s) or s for s in references]
+    if all(isinstance(each, Template) for each in chain(rows, columns)):
+        return cast("list[Template]", rows), cast("list[Template]", columns)
     # Pictures are cropped as the templates beside them were.
-    geometries = {each.geometry for each in (*rows, *columns) if isinstance(each, (Template, Roi))}
+    geometries = {t.geometry for t in chain(rows, columns) if isinstance(t, (Template, Roi))}
     crop = crop.suited_to(min(geometries - {GIVEN}, default=GIVEN))
-    first = [as_template(source, crop) for source in rows]
-    second = first if columns is rows else [as_template(source, crop) for source in columns]
-    return score_templates(first, second, calibration)
+    first = encode_all(rows, crop, names[0])
+    return first, first if columns is rows else encode_all(columns, crop, names[1])
 
 
 def verify(
@@ -83,7 +115,23 @@ def verify(
     cropped: bool = False,
     finder: str = "auto",
 ) -> Decision:
-    """Decide whether two templates or images are one palm, at a false match rate of `fmr`."""
+    """Decide whether two templates or images are one palm.
+
+    Args:
+        a: A `Template`, its stored bytes, a `Roi` or an image.
+        b: The same.
+        fmr: The false match rate: the share of strangers' pairs that may be accepted.
+        calibration: Your own, from `calibrate`.
+        cropped: Whether the images are already palm crops.
+        finder: As in `extract_roi`.
+
+    Returns:
+        The decision, which is true only for a match.
+
+    Raises:
+        CaptureError: A picture is not good enough. The message says which.
+        ImageError: A picture cannot be read.
+    """
     threshold = threshold_for(rate(fmr, "fmr"))
     calibration = chosen_calibration(calibration)
     score = compare(a, b, calibration=calibration, cropped=cropped, finder=finder)

@@ -5,6 +5,7 @@ import zlib
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from palmcore.checks import shown
 from palmcore.errors import FormatError, InputError, InputTypeError, NewerReleaseError
 from palmcore.matching.encoders import CURRENT, ENCODERS, encoder_named
 
@@ -32,18 +33,18 @@ class Template:
             raise InputError("make a Template with palmcore.encode or Template.from_bytes")
         if not _is_name(self.geometry):
             raise FormatError(
-                f"a geometry's name is 1 to 12 printable ASCII characters, not {self.geometry!r}"
+                f"a geometry is named by 1 to 12 ASCII characters, not {shown(self.geometry)}"
             )
 
     @property
     def side(self) -> str | None:
         """The hand as the picture showed it, "left" or "right", where that is known."""
-        return None
+        return ENCODERS[self.encoder].side(self.code)
 
     @property
     def quality(self) -> float | None:
         """From 0 to 1, where the encoder records it."""
-        return None
+        return ENCODERS[self.encoder].quality(self.code)
 
     def mirrored(self) -> "Template":
         """Return the template of the same picture, flipped left to right."""

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palmcore._core import matching as core
-from palmcore.checks import fits_in_memory
+from palmcore.checks import fits_in_memory, real_array
 from palmcore.errors import InputError
 
-CODE_BYTES = core.CODE_BYTES
+# A code begins with its signs, which are all that signs-1 has.
+CODE_BYTES, SIGN_BYTES = core.CODE_BYTES, core.SIGN_BYTES
 
 
 class Quality(NamedTuple):
@@ -30,8 +31,14 @@ class Quality(NamedTuple):
     """The size of fine detail over single-pixel grain: 1 for white noise."""
     unevenness: float
     """How much the texture's strength varies over the crop: 0.1 for noise, more with creases."""
+    steepness: float
+    """How much of the change between pixels comes in a few steep steps: about 1 for skin."""
     repetition: float
     """The code's similarity to itself when shifted far: about 0.3 for a palm."""
+    drift: float
+    """Its mean similarity at those shifts. Lines that share a direction raise it."""
+    smoothness: float
+    """How far neighbouring cells repeat each other. Fine detail lowers it."""
 
 
 class Alignment(NamedTuple):
@@ -46,7 +53,8 @@ class Alignment(NamedTuple):
 
 def encode_crop(crop: NDArray[np.uint8], mask: NDArray[np.bool_]) -> tuple[bytes, Quality]:
     """Return the code of a 128x128 crop, whatever its quality, and that quality."""
-    crop, mask = np.ascontiguousarray(crop), np.ascontiguousarray(mask, np.bool_)
+    crop = np.ascontiguousarray(real_array(crop, "a crop", 2))
+    mask = np.ascontiguousarray(real_array(mask, "its mask", 2), np.bool_)
     if crop.dtype != np.uint8 or not crop.shape == mask.shape == (128, 128):
         raise InputError(
             f"a crop must be 128x128 uint8 with a mask of that shape, "
@@ -56,11 +64,21 @@ def encode_crop(crop: NDArray[np.uint8], mask: NDArray[np.bool_]) -> tuple[bytes
     return code, Quality._make(measures)
 
 
-def similarities(rows: Iterable[bytes], columns: Iterable[bytes]) -> NDArray[np.float32]:
-    """Return the similarity of every pair of codes: about 0.35 for strangers, 2 for one palm."""
+def similarities(
+    rows: Iterable[bytes], columns: Iterable[bytes], proven: bool = True
+) -> NDArray[np.float32]:
+    """Return the similarity of every pair of codes: about 0.35 for strangers, 2 for one palm.
+
+    A pair that may owe its similarity to shared marks gets NaN, unless `proven` is false.
+    """
     rows, columns = tuple(rows), tuple(columns)
     fits_in_memory(4 * len(rows) * len(columns), "the matrix of scores")
-    return core.similarities(rows, columns)
+    return core.similarities(rows, columns, proven)
+
+
+def evidence(first: bytes, second: bytes) -> NDArray[np.float32]:
+    """Return the measures by which a pair proves that it is one palm, for fitting that proof."""
+    return core.evidence(first, second)
 
 
 def alignment(first: bytes, second: bytes) -> Alignment:

@@ -59,7 +59,7 @@ def map_in_threads(
             return error.with_traceback(None)
 
     threads = get_threads()
-    if threads == 1:
+    if threads == 1 or (isinstance(items, list) and len(items) < 2):
         yield from map(attempt, items)
         return
 

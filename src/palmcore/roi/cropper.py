@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from palmcore.checks import one_of
+from palmcore.checks import flag, one_of
 from palmcore.defaults import FINDERS
 from palmcore.images import ImageSource
 from palmcore.roi.extraction import extract_roi
@@ -20,6 +20,7 @@ class Cropper:
     geometry: str = "palm"
 
     def __post_init__(self) -> None:
+        flag(self.cropped, "cropped")
         one_of(self.finder, "finder", FINDERS)
         one_of(self.geometry, "geometry", GEOMETRIES)
 

@@ -1,0 +1,28 @@
+// What tells one palm from two that share marks: dirt, an overlay, a shadow or a stencil.
+//
+// One palm agrees with itself best where its strokes are strongest. Two palms under one mark agree
+// where their own strokes are weak, and contradict each other at their creases.
+#pragma once
+
+#include <array>
+
+#include "matching/overlay.hpp"
+#include "matching/strokes.hpp"
+
+namespace palmcore {
+
+inline constexpr int kPairMeasures = 15, kPalmMeasures = 32 + kLooks;
+// The pair's measures, then for each measure of a palm the lesser and the greater of the two.
+using Evidence = std::array<float, kPairMeasures + 2 * kPalmMeasures>;
+
+inline constexpr int kBothHaveStrokes = 0;  // Its place in the evidence.
+
+struct Palm {
+  const Code& code;
+  const Strokes* strokes;
+};
+
+// At least one of the two must have strokes.
+Evidence gather_evidence(Palm fixed, Palm moving, const Overlay& laid);
+
+}  // namespace palmcore

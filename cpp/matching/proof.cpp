@@ -1,0 +1,35 @@
+#include "matching/proof.hpp"
+
+#include "matching/tuned.hpp"
+
+namespace palmcore {
+namespace {
+
+// The last row of `weights` holds the biases.
+template <std::size_t Inputs, std::size_t Outputs>
+std::array<float, Outputs> layer(const std::array<float, Inputs>& inputs,
+                                 const float (&weights)[Inputs + 1][Outputs]) {
+  auto sums = std::to_array(weights[Inputs]);
+  for (std::size_t i = 0; i < Inputs; ++i) {
+    for (std::size_t j = 0; j < Outputs; ++j) sums[j] += inputs[i] * weights[i][j];
+  }
+  return sums;
+}
+
+template <std::size_t Size>
+std::array<float, Size> rectified(std::array<float, Size> values) {
+  for (float& value : values) value = std::max(value, 0.0f);
+  return values;
+}
+
+}  // namespace
+
+bool proves_one_palm(const Evidence& evidence, float similarity) {
+  const auto hidden = rectified(layer(rectified(layer(evidence, kFirstLayer)), kSecondLayer));
+  const float short_of_full =
+      std::max(kFullProofFrom - similarity, 0.0f) / (kFullProofFrom - kProofFrom);
+  const float least = evidence[kBothHaveStrokes] ? kLeastProof : kLeastOneSidedProof;
+  return layer(hidden, kLastLayer)[0] > least - kProofRamp * short_of_full;
+}
+
+}  // namespace palmcore

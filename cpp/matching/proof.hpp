@@ -1,0 +1,11 @@
+// Weighs a pair's evidence with a small network, fitted to true pairs and to marked strangers.
+// It can only take a similarity away, so the calibration holds without it.
+#pragma once
+
+#include "matching/evidence.hpp"
+
+namespace palmcore {
+
+bool proves_one_palm(const Evidence& evidence, float similarity);
+
+}  // namespace palmcore

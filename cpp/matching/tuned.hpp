@@ -1,0 +1,41 @@
+// The matcher's tuned constants. scripts/fit_matcher.py derives those in fitted.hpp, and
+// scripts/measure_accuracy.py measures what the others cost and gain.
+#pragma once
+
+#include "matching/fitted.hpp"
+
+namespace palmcore {
+
+// The search. Stored calibrations of signs-1 depend on these.
+
+// Either of these earns a pair more poses. About one unrelated pair in twenty has one.
+inline constexpr float kPromising = 0.53f;
+inline constexpr int kPromisingVotes = 129;
+inline constexpr int kMostPoses = 4;
+// Under one unrelated pair in a hundred reaches this, and goes on to be compared on every cell.
+inline constexpr float kWorthRefining = 0.58f;
+// Chance agrees this much less on every cell than on every fourth.
+inline constexpr float kQuickToFull = 0.8f;
+inline constexpr int kMostRefits = 3;
+// A smaller overlap is scored as if it were this share of the crop.
+inline constexpr float kLeastOverlap = 0.3f;
+
+// No other alignment will beat one this good.
+inline constexpr float kCertain = 1.0f;
+// Between this and kCertain, the other direction may align the pair better.
+inline constexpr float kUndecided = 0.5f;
+// One palm agrees with itself over most of its area and in every direction, where a shared blemish
+// agrees in one place and stripes in one direction. The worse half of each bounds the similarity.
+inline constexpr float kAreaGain = 1.7f, kDirectionGain = 1.5f;
+
+// Pairs with strokes.
+
+// Noise spares the coarse scale and uneven light the fine, so the similarity takes in both.
+inline constexpr float kCoarseShare = 0.23f;
+// The log of the odds that the proof must give for one palm. Less is asked where one code has no
+// strokes, because stored templates must go on matching.
+inline constexpr float kLeastProof = 2.5f, kLeastOneSidedProof = 0;
+// It is asked in full from a score of about 5, and from a score of about 2.5 less kProofRamp.
+inline constexpr float kProofFrom = 0.48f, kFullProofFrom = 0.6f, kProofRamp = 5;
+
+}  // namespace palmcore
