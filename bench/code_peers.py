@@ -105,22 +105,25 @@ def packed(planes):
 def comparer(name, probes, references, shift):
     """Return a function from a probe's index to its scores. All packing and shifting is done first.
 
-    References lie along the last axis, which makes NumPy's sums several times faster.
+    References, or the shifts for a single one, lie along the last axis, where NumPy is fastest.
     """
     description, side = DESCRIPTIONS[name], probes.shape[-1]
-    gallery, shifted = np.concatenate(packed(references), -1), []
+    gallery, shifted, single = np.concatenate(packed(references), -1), [], len(references) == 1
     for dy, dx in product(range(-shift, shift + 1), repeat=2):
         overlap = np.zeros((side, side), bool)
         overlap[max(dy, 0) : side + min(dy, 0), max(dx, 0) : side + min(dx, 0)] = True
         mask = packed(overlap)
-        words = slice(*np.flatnonzero(mask)[[0, -1]] + [0, 1])
+        words = slice(None) if single else slice(*np.flatnonzero(mask)[[0, -1]] + [0, 1])
         moved = packed(np.roll(probes, (dy, dx), (2, 3)) & overlap)[:, :, words]
         shifted.append((moved, gallery[:, words], mask[words], np.float32(overlap.sum())))
+    if single:
+        moved, _, masks, cells = zip(*shifted, strict=True)
+        shifted = [(np.concatenate(moved, -1), gallery, np.hstack(masks), np.array(cells))]
     measure, weights = MEASURES[description.measure], np.float32(description.weights)
 
     def scores(probe):
         found = [measure(a[probe], b, mask, cells, weights) for a, b, mask, cells in shifted]
-        return 1 - np.min(found, 0)
+        return 1 - (found[0].min() if single else np.min(found, 0))
 
     return scores
 

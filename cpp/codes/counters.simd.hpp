@@ -1,7 +1,6 @@
-// Two ways to add up a measure's counts, for kProbes probes and kVectors vectors of references.
+// Ways to add up a measure's counts, for kProbes probes and kVectors vectors of references.
 //
-// Both are given the references and the probes once for each shift of the columns. `add` then
-// counts over `items` groups of a measure's planes, from one group of each side on.
+// `add` counts over `items` groups of a measure's planes, from one group of each side on.
 #pragma once
 
 #include "codes/measures.simd.hpp"
@@ -61,6 +60,31 @@ class BitCounter {
   const int words_;
   std::uint32_t* const probes_;
   const Words* references_ = nullptr;
+};
+
+// The same for one pair of codes, whose lanes hold the shifts of the reference's columns.
+template <class Measure>
+struct PairCounter {
+  static constexpr int kProbes = 1, kVectors = 1;
+  using Totals = Words[1][1][Measure::kCounts];
+
+  const std::uint32_t* probe;
+  const Words *shifted, *overlap;
+
+  PALMCORE_INLINE void add(int probe_item, int reference_item, int items, Totals& totals) const {
+    constexpr int kPlanes = Measure::kPlanes, kCounts = Measure::kCounts;
+    for (int first = 0; first < items; first += kCountsInARun) {
+      Words counts[kCounts] = {};
+      for (int item = first; item < min(items, first + kCountsInARun); ++item) {
+        const int word = (reference_item + item) * kPlanes;
+        Words own[kPlanes], bits[kCounts];
+        for (int i = 0; i < kPlanes; ++i) own[i] = splat(probe[(probe_item + item) * kPlanes + i]);
+        Measure::mark(own, shifted + word, bits);
+        for (int i = 0; i < kCounts; ++i) counts[i] += count_bits(bits[i] & overlap[word]);
+      }
+      for (int i = 0; i < kCounts; ++i) totals[0][0][i] += lane_totals(counts[i]);
+    }
+  }
 };
 
 // [first + 16 * second][reference]: a nibble's distances from two others, in the halves of a byte.

@@ -19,27 +19,57 @@ void interleave_codes(const std::uint32_t* codes, int count, int words, Words* o
   }
 }
 
-// Moves the references' column x + dx to x. `overlap` gets the bits that they still cover.
+// How the words of one phase get column x + dx at x: those of phase `source`, >> right << left.
+struct Move {
+  int source, right, left;
+};
+
+Move move_for(int phases, int phase, int dx) {
+  const int column = phase + dx + kWordBits * phases, step = column / phases - kWordBits;
+  return {column % phases, max(step, 0), max(-step, 0)};
+}
+
+// `overlap` gets the bits that the shifted references still cover.
 void shift_columns(const Shape shape, const Words* references, int dx, Words* shifted,
                    std::uint32_t* overlap) {
-  const int row_words = shape.phases * shape.planes;
   for (int phase = 0; phase < shape.phases; ++phase) {
-    const int source = phase + dx + kWordBits * shape.phases;
-    const int step = source / shape.phases - kWordBits, right = max(step, 0), left = max(-step, 0);
+    const Move move = move_for(shape.phases, phase, dx);
     for (int plane = 0; plane < shape.planes; ++plane) {
-      const int from = source % shape.phases * shape.planes + plane;
-      const int to = phase * shape.planes + plane;
-      for (int row = 0; row < shape.words; row += row_words) {
-        shifted[row + to] = references[row + from] >> right << left;
-        overlap[row + to] = ~0u >> right << left;
+      const int from = move.source * shape.planes + plane, to = phase * shape.planes + plane;
+      for (int row = 0; row < shape.words; row += shape.phases * shape.planes) {
+        shifted[row + to] = references[row + from] >> move.right << move.left;
+        overlap[row + to] = ~0u >> move.right << move.left;
+      }
+    }
+  }
+}
+
+// The same for one reference, with a shift in each lane.
+void spread_shifts(const Shape shape, const std::uint32_t* reference, Vec<std::int32_t> dx,
+                   Words* shifted, Words* overlap) {
+  for (int phase = 0; phase < shape.phases; ++phase) {
+    Words source, right, left;
+    for (int lane = 0; lane < kWordLanes; ++lane) {
+      const Move move = move_for(shape.phases, phase, dx[lane]);
+      source[lane] = move.source, right[lane] = move.right, left[lane] = move.left;
+    }
+    for (int row = 0; row < shape.words; row += shape.phases * shape.planes) {
+      for (int plane = 0; plane < shape.planes; ++plane) {
+        Words words = splat(reference[row + plane]);
+        for (int other = 1; other < shape.phases; ++other) {
+          const Words candidate = splat(reference[row + other * shape.planes + plane]);
+          words = source == std::uint32_t(other) ? candidate : words;
+        }
+        shifted[row + phase * shape.planes + plane] = words >> right << left;
+        overlap[row + phase * shape.planes + plane] = ~Words{} >> right << left;
       }
     }
   }
 }
 
 // Lowers least[probe][vector] to the distance at each shift of the rows.
-template <class Measure, class Counter>
-void shift_rows(const Distance& distance, const Counter& counter, int columns,
+template <class Measure, class Counter, class Columns>
+void shift_rows(const Distance& distance, const Counter& counter, Columns columns,
                 Shares (*least)[Counter::kVectors]) {
   const Shape shape = distance.shape;
   const int groups = shape.planes / Measure::kPlanes, row_items = shape.phases * groups;
@@ -47,7 +77,7 @@ void shift_rows(const Distance& distance, const Counter& counter, int columns,
     const int rows = shape.rows - max(dy, -dy);
     typename Counter::Totals totals = {};
     counter.add(max(-dy, 0) * row_items, max(dy, 0) * row_items, rows * row_items, totals);
-    const float share = 1.0f / float(rows * columns * groups);
+    const Columns share = 1.0f / (columns * float(rows * groups));
 #pragma GCC unroll 4
     for (int probe = 0; probe < Counter::kProbes; ++probe) {
       for (int vector = 0; vector < Counter::kVectors; ++vector) {
@@ -95,7 +125,8 @@ void compare_with(const Distance& distance, const Tile& tile) {
           probes[i] = tile.probes.words + min(row + i, rows - 1) * words;
         }
         counter.set_probes(probes, overlap);
-        shift_rows<Measure>(distance, counter, distance.shape.rows - max(dx, -dx), least + row);
+        shift_rows<Measure>(distance, counter, float(distance.shape.rows - max(dx, -dx)),
+                            least + row);
       }
     }
     for (int row = 0; row < rows; ++row) {
@@ -106,7 +137,28 @@ void compare_with(const Distance& distance, const Tile& tile) {
 }
 
 template <class Measure>
+float compare_pair(const Distance& distance, const std::uint32_t* probe,
+                   const std::uint32_t* reference, std::uint32_t* scratch) {
+  Words* shifted = reinterpret_cast<Words*>(scratch);
+  Words* overlap = shifted + distance.shape.words;
+  Shares least[1][1] = {{splat(1e30f)}};
+  for (int first = -distance.shift; first <= distance.shift; first += kWordLanes) {
+    Vec<std::int32_t> dx;
+    for (int lane = 0; lane < kWordLanes; ++lane) dx[lane] = min(first + lane, distance.shift);
+    spread_shifts(distance.shape, reference, dx, shifted, overlap);
+    const Shares columns = __builtin_convertvector(distance.shape.rows - max(dx, -dx), Shares);
+    shift_rows<Measure>(distance, PairCounter<Measure>{probe, shifted, overlap}, columns, least);
+  }
+  return 1 - reduce<float>(least[0][0], [](auto a, auto b) { return min(a, b); });
+}
+
+template <class Measure>
 void compare_by(const Distance& distance, const Tile& tile) {
+  if (tile.probes.count == 1 && tile.references.count == 1) {
+    *tile.scores =
+        compare_pair<Measure>(distance, tile.probes.words, tile.references.words, tile.scratch);
+    return;
+  }
   constexpr int kProbes = Measure::kCounts * 8 <= kVectorRegisters ? 4 : 2;
   if (tile.probes.count < kProbes) {
     return compare_with<Measure, BitCounter<Measure, 1>>(distance, tile);

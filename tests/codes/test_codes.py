@@ -55,16 +55,18 @@ def test_a_score_does_not_depend_on_its_batch(name, isa, threads):
     matrix = code.compare_all(templates[:35], np.tile(templates, 4))
     assert np.array_equal(matrix, np.tile(matrix[:, :38], 4))
     assert np.array_equal(matrix[:, :35], matrix[:, :35].T)
+    assert np.array_equal(matrix[:, :3], code.compare_all(templates[:35], templates[:3]))
     for row, column in (0, 37), (5, 16), (34, 2):
         assert matrix[row, column] == code.compare(templates[row], templates[column])
 
 
 @given(st.sampled_from(NAMES), st.integers(0, 8), st.integers(-8, 8), st.integers(-8, 8))
-def test_any_range_of_shifts_follows_the_formula(name, shift, down, across):
+def test_any_range_of_shifts_follows_the_formula(isa, name, shift, down, across):
     code = Code(name, shift=shift)
     templates = code.encode_batch([NOISE[0], np.roll(NOISE[0], (4 * down, 4 * across), (0, 1))])
     expected = formulas.score(name, *features_of(code, templates), shift)
     assert code.compare(*templates) == pytest.approx(expected, abs=1e-6)
+    assert code.compare(*templates) == code.compare_all(templates, templates)[0, 1]
 
 
 def test_opposite_codes_do_not_overflow_a_count(isa):

@@ -13,6 +13,8 @@ from palmcore.checks import fits_in_memory, whole_number
 
 Words = NDArray[np.uint32]
 
+_MOST_LANES = 128
+
 
 class Description(NamedTuple):
     """All that the kernels need. cpp/codes/coder.hpp and distance.hpp define the named parts."""
@@ -45,6 +47,9 @@ class CodeKernels:
 
     def compare(self, probes: Words, references: Words) -> NDArray[np.float32]:
         fits_in_memory(4 * len(probes) * len(references), "the matrix of scores")
+        if len(references) < min(len(probes), _MOST_LANES):
+            # The kernel takes a vector of references at a time, and every distance is symmetric.
+            return np.ascontiguousarray(self._distance.compare(references, probes).T)
         return self._distance.compare(probes, references)
 
     def unpack(self, code: Words) -> NDArray[np.bool_]:
