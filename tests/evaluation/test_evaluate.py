@@ -85,6 +85,7 @@ def test_a_manifests_label_column_is_chosen(cli, palms, tmp_path):
     (manifest := tmp_path / "pupils.csv").write_text("id,class,photo\n" + "".join(rows))
     assert cli("evaluate", manifest).status == 2
     assert cli("evaluate", manifest, "--label-column", "id", "--json").json["dataset"]["palms"] == 8
+    assert "8 palms" in cli("reproduce", manifest, "--label-column", "id").stderr
 
 
 @pytest.mark.parametrize("method", ["matcher", RECIPE])

@@ -83,7 +83,7 @@ def test_no_interval_is_claimed_where_no_error_was_seen():
 @pytest.mark.parametrize("metric", ["cosine", "euclidean"])
 @pytest.mark.parametrize("make", [ev.all_pairs, lambda labels: ev.random_k(labels, 2, repeats=3)])
 def test_embeddings_are_scored_as_scipy_scores_them(monkeypatch, metric, make):
-    monkeypatch.setattr(split_scoring, "PROBES_A_STEP", 25)
+    monkeypatch.setattr(split_scoring, "PROBES_PER_STEP", 25)
     rng = np.random.default_rng(0)
     vectors = rng.normal(size=(30, 8))[LABELS] + rng.normal(0, 0.6, (120, 8))
     vectors[33] = np.nan

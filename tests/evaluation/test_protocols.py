@@ -48,7 +48,7 @@ def test_strangers_are_probed_and_never_enrolled():
         (lambda: ev.by_session(LABELS, sessions=[1] * 8), "left to probe"),
         (lambda: ev.by_session(LABELS, sessions=[1, 2]), "8 values"),
         (lambda: ev.first_k(LABELS, 3), "left to probe"),
-        (lambda: ev.first_k(LABELS, 0), "at least 1"),
+        (lambda: ev.first_k(LABELS, 0), "between 1 and"),
         (lambda: ev.all_pairs([1.0, np.nan]), "missing"),
         (lambda: ev.open_set(LABELS, strangers=0.99), "left to enrol"),
         (lambda: ev.Protocol("", "", LABELS, (ev.Split([0, 1], [1, 2]),)), "both enrolled"),

@@ -62,6 +62,8 @@ def _read(file: Path, column: int | None) -> Values:
             return np.loadtxt(lines, usecols=column, ndmin=2, comments=None)
     except FileNotFoundError:
         raise NotFoundError(f"{excerpt(str(file))} does not exist") from None
-    except (OSError, ValueError, UserWarning) as error:
+    except UserWarning:
+        raise InputError(f"{excerpt(str(file))} holds no scores") from None
+    except (OSError, ValueError) as error:
         cause = excerpt(str(error))
         raise InputError(f"{excerpt(str(file))} cannot be read as scores: {cause}") from None

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-import palmcore
-from palmcore import codes
 from palmcore.checks import listed, real_array, shown
+from palmcore.codes import NAMES, Code
 from palmcore.errors import InputError, InputTypeError
 from palmcore.evaluation.methods.classic_code import ClassicCode
 from palmcore.evaluation.methods.interface import Method, blamed
@@ -19,7 +18,7 @@ from palmcore.matching import Calibration
 
 MATCHER = "matcher"
 # What "all" stands for: the matcher, the method that each paper proposes, and the classic codes.
-ALL = (MATCHER, "dwt-kpca-wed", "directional-pca-src", *codes.NAMES)
+ALL = (MATCHER, "dwt-kpca-wed", "directional-pca-src", *NAMES)
 
 
 def build_methods(
@@ -48,20 +47,22 @@ def build_methods(
 
 
 def _is_recipe(name: str) -> bool:
-    return name not in (MATCHER, *codes.NAMES) and ":" not in name
+    return name not in (MATCHER, *NAMES) and ":" not in name
 
 
 def _named(name: str, components: int | None, calibration: Calibration | None) -> Any:
     if _is_recipe(name):
+        from palmcore.methods import recipe  # This loads scikit-learn.
+
         try:
-            return palmcore.recipe(name, components)
+            return recipe(name, components)
         except InputError as error:
             if "pca" in name:
                 raise
-            others = ", ".join([MATCHER, *codes.NAMES, "all", "package.module:name"])
+            others = ", ".join([MATCHER, *NAMES, "all", "package.module:name"])
             raise InputError(f"{error}. The other methods are {others}") from None
-    if name in codes.NAMES:
-        return codes.Code(name)
+    if name in NAMES:
+        return Code(name)
     return Matcher(calibration) if name == MATCHER else resolve_name(name)
 
 
@@ -70,7 +71,7 @@ def _as_method(method: Any) -> Method:
         method = method()
     if isinstance(method, Method):
         return method
-    if isinstance(method, codes.Code):
+    if isinstance(method, Code):
         return ClassicCode(method)
     if hasattr(method, "fit") and hasattr(method, "get_params"):
         from palmcore.evaluation.methods.classifier import Classifier  # This loads scikit-learn.

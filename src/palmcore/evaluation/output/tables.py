@@ -127,20 +127,23 @@ def summary_table(evaluations: Mapping[str, ResultSet]) -> Table:
     if not instance_of(evaluations, "evaluations", Mapping):  # type: ignore[type-abstract]
         raise InputError("there is no evaluation to summarise")
     header, columns, notes, credits = ["Method"], [], [], []
+    runs = [instance_of(each, "each evaluation", ResultSet) for each in evaluations.values()]
+    shared = [note for note in runs[0].caveats() if all(note in run.caveats() for run in runs)]
     for database, evaluation in evaluations.items():
-        results = instance_of(evaluation, "each evaluation", ResultSet).results
+        results = evaluation.results
         for name, title in ("rank1", "rank-1"), ("eer", "EER"):
             header.append(f"{database} {title}")
             columns.append({r.method: _cell(r.metrics.get(name), False) for r in results})
         protocol = [f"{evaluation.protocol.description}."] if evaluation.protocol else []
         if failed := [f"{r.failed_to_acquire:,} for {r.method}" for r in results if r.failures]:
             protocol.append(f"Images that failed to acquire: {', '.join(failed)}.")
-        if said := protocol + evaluation.caveats():
+        if said := protocol + [note for note in evaluation.caveats() if note not in shared]:
             notes.append(" ".join([f"{database}:", *said]))
         credits += evaluation.credits()
     methods = dict.fromkeys(method for column in columns for method in column)
     rows = [[method, *(column.get(method, "") for column in columns)] for method in methods]
-    return Table("Rank-1, and EER over all pairs", header, rows, [*notes, *dict.fromkeys(credits)])
+    notes += [*shared, *dict.fromkeys(credits)]
+    return Table("Rank-1, and EER over all pairs", header, rows, notes)
 
 
 def paired_table(tests: Sequence[PairedTest]) -> Table:
