@@ -26,7 +26,6 @@ IITD_DOUBLES = [
 ]  # fmt: skip
 ALIKE_PALMS = 12
 BATCH = 500
-# Every code begins with its signs, which are all that a distractor has.
 
 
 def real_palms(data, cache):

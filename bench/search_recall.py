@@ -18,7 +18,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 import palmcore as pc
-from bench.galleries import IITD_DOUBLES, distractors, real_palms
+from bench.galleries import DISTRACTOR, IITD_DOUBLES, distractors, real_palms
 from palmcore.datasets import load_dataset
 from palmcore.defaults import FALSE_PAIR_RATE
 from palmcore.gallery import DuplicatePalmError, duplicates
@@ -92,13 +92,14 @@ def encoded(database, path, change=unchanged, rng=None):
         return pc.encode(change(crop, rng), cropped=True)
 
 
-def is_refused(gallery, probe):
+def refused_as(gallery, probe):
+    """Return the name under which `enroll` finds the palm, if any."""
     try:
         gallery.enroll("again", probe)
-    except DuplicatePalmError:
-        return True
+    except DuplicatePalmError as error:
+        return error.other
     gallery.remove("again")
-    return False
+    return None
 
 
 def count_duplicates(probes, enrolled, block, size):
@@ -147,14 +148,19 @@ def main():
                     if row.max() >= threshold
                 }
                 identified = sum(gallery.identify(p).id == name for p, name in named.items())
-                refused = sum(is_refused(gallery, probe) for probe in named)
+                # A Tongji palm's mirror image may match the distractors that are made of it.
+                refusals = [
+                    other == name
+                    for probe, name in named.items()
+                    if not str(other := refused_as(gallery, probe)).startswith(DISTRACTOR)
+                ]
             finally:
                 for name in reversed(enrolled):
                     gallery.remove(name)
             found, pairs = count_duplicates(probes, enrolled, block, options.size)
             print(
-                f"| {kind} | {len(named)} of {len(chosen)} | {identified} | {refused} "
-                f"| {found} of {pairs} |",
+                f"| {kind} | {len(named)} of {len(chosen)} | {identified} "
+                f"| {sum(refusals)} of {len(refusals)} | {found} of {pairs} |",
                 flush=True,
             )
 

@@ -63,19 +63,21 @@ def test_identify_nobody(benchmark, threads, real, cache, size):
 
 @one_thread
 def test_enroll(race, real, cache):
-    probe = real["Tongji"]["probes"][0][1]
     new, numbers = distractors(real, 2000, seed=1), count()
+
+    def stranger():
+        # A patchwork may match another that shares its pieces, so these are turned over.
+        return pc.Template(next(new)[1].code[::-1], "given-1", "signs-1")
+
     with pc.Gallery(cached_gallery(real, cache, MILLION)) as gallery:
 
         def enroll():
-            # A patchwork may match another that shares its pieces, so these are turned over.
-            code = next(new)[1].code[::-1]
-            gallery.enroll(f"new-{next(numbers)}", pc.Template(code, "given-1"))
+            gallery.enroll(f"new-{next(numbers)}", stranger())
 
         def search_twice_and_commit():
-            gallery.identify(probe)
-            gallery.identify(probe)
-            gallery.enroll_many([(f"new-{next(numbers)}", next(new)[1])])
+            gallery.identify(stranger())
+            gallery.identify(stranger())
+            gallery.enroll_many([(f"new-{next(numbers)}", stranger())])
 
         try:
             peers = {"two searches and a commit": search_twice_and_commit}

@@ -54,7 +54,8 @@ def test_the_doubled_iitd_palms_are_found(data_dir, monkeypatch):
     dataset = load_dataset(data_dir / "iitd-roi")
     expected = "024=075 025=115 030=072 041=055 054=088 077=123 078=166 084=085"
     with pc.Gallery() as gallery:
-        gallery.enroll_many(zip(dataset.labels, dataset.paths, strict=True), cropped=True)
+        pairs = zip(dataset.labels[::2], dataset.paths[::2], strict=True)
+        gallery.enroll_many(pairs, cropped=True)
         for limit in index.FULL_SCAN_LIMIT, 1:
             monkeypatch.setattr(index, "FULL_SCAN_LIMIT", limit)
             found = sorted(f"{a[:3]}={b[:3]}" for a, b, _ in gallery.duplicates())

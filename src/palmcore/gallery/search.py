@@ -126,13 +126,5 @@ class Search:
 
     def _leaders(self, scores: dict[int, float]) -> dict[str, list[int]]:
         """Return the `top` names with the best scores, and all the slots of each."""
-        leaders: dict[str, list[int]] = {}
-        passed: set[int] = set()
-        for slot in sorted(scores, key=scores.__getitem__, reverse=True):
-            if len(leaders) == self.top or scores[slot] == UNCOMPARED:
-                break
-            if slot not in passed:
-                name, slots = self.tables.owner(slot)
-                leaders[name] = slots
-                passed.update(slots)
-        return leaders
+        ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+        return self.tables.owners([slot for slot in ranked if scores[slot] != UNCOMPARED], self.top)
