@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from palmcore.checks import fits_in_memory
+from palmcore.checks import fits_in_memory, progress_callback
 from palmcore.datasets import Dataset
 from palmcore.errors import InputError, PalmcoreError
-from palmcore.evaluation.arguments import instance_of, progress_callback
+from palmcore.evaluation.arguments import instance_of
 from palmcore.ops.runtime import map_in_threads
 from palmcore.progress import Progress, no_progress
 from palmcore.roi import SIZE, Cropper, Roi

@@ -5,7 +5,6 @@ from typing import Any, TypeVar
 
 from palmcore.checks import excerpt, shown
 from palmcore.errors import InputError, InputTypeError
-from palmcore.progress import Progress
 
 Kind = TypeVar("Kind")
 
@@ -27,16 +26,6 @@ def function(value: Kind, name: str) -> Kind:
     if not callable(value):
         raise InputTypeError(f"{name} must be a function, not {shown(value)}")
     return value
-
-
-def progress_callback(progress: Progress) -> Progress:
-    def report(stage: str, done: int, total: int) -> None:
-        try:
-            progress(stage, done, total)
-        except TypeError as error:
-            raise InputTypeError(f"progress must take (stage, done, total): {error}") from error
-
-    return report
 
 
 def named(entries: Mapping[str, Kind], name: Any, noun: str) -> Kind:
