@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import palmcore as pc
+from palmcore.datasets import synthetic_hand
 from palmcore.gallery import DifferentPalmError, NameTakenError
 from palmcore.gallery.storage.connection import Connection
 from palmcore.gallery.storage.heap import ROW_BYTES, Heap, heap_schema
@@ -41,6 +42,16 @@ def test_a_record_tells_when_and_whence_each_template_came(path, crop, monkeypat
             template.quality,
         )
         assert start <= each.time <= datetime.now(UTC)
+
+
+def test_a_record_tells_the_side_and_quality_of_a_whole_hand():
+    hands = {"plain": synthetic_hand(0), "mirrored": synthetic_hand(1)[:, ::-1]}
+    with pc.Gallery() as gallery:
+        gallery.enroll_each(hands.items())
+        found = [gallery.record(name) for name in hands]
+    assert [record.side for record in found] == [pc.extract_roi(h).side for h in hands.values()]
+    assert {record.side for record in found} == {"left", "right"}
+    assert all(0 < record.templates[0].quality <= 1 for record in found)
 
 
 @given(st.dictionaries(st.text(), JSON, max_size=3))

@@ -56,14 +56,7 @@ def test_wrong_arguments(good, tmp_path, monkeypatch, quick_keys):
     with pc.Gallery("staff.palms") as gallery:
         gallery.enroll("ben", OTHER)
         gallery.export_records(Path("staff.jsonl"))
-    # A function of the caller's that fails is the caller's own error.
-    check_wrong_arguments(good, skip=["progress"], examples=5)
-
-
-@pytest.mark.parametrize("progress", [None, 7, "bar"])
-def test_progress_must_be_a_function(staff, progress):
-    with pytest.raises(pc.PalmcoreError, match="progress"):
-        staff.enroll_many([], progress=progress)
+    check_wrong_arguments(good, examples=5)
 
 
 def test_every_public_call_is_tried():

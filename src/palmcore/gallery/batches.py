@@ -1,12 +1,10 @@
 """Turning many named images into templates, here or on a cluster."""
 
-import io
 import os
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from palmcore.checks import check_collection
 from palmcore.errors import InputTypeError, PalmcoreError
 from palmcore.gallery.cluster import batched, run_blocks
 from palmcore.gallery.records import checked_name, source_of
@@ -59,18 +57,9 @@ def encode_pairs(
         progress("Encoding", done, len(pairs) if isinstance(pairs, Sized) else done)
 
 
-def check_batch_options(client: object, progress: object) -> None:
+def check_client(client: object) -> None:
     if client is not None and not hasattr(client, "nthreads"):
         raise InputTypeError(f"client must be a Dask Client, not {type(client).__name__}")
-    if not callable(progress):
-        raise InputTypeError(f"progress must be a function, not {type(progress).__name__}")
-
-
-def check_pairs(pairs: Any) -> None:
-    """They may come from a long stream, so each is checked only when its turn comes."""
-    check_collection(pairs, "pairs")
-    if isinstance(pairs, io.IOBase) or getattr(pairs, "ndim", 1) == 0:
-        raise InputTypeError(f"pairs must be a list, not one {type(pairs).__name__}")
 
 
 def checked_pair(pair: Any) -> tuple[str, TemplateSource]:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from palmcore.checks import flag, rate, whole_number
+from palmcore.checks import check_collection, flag, progress_callback, rate, whole_number
 from palmcore.defaults import FALSE_PAIR_RATE, FMR, FPIR
 from palmcore.errors import InputError, InputTypeError
 from palmcore.gallery import bulk, merging
-from palmcore.gallery.batches import check_batch_options, check_pairs, encode_pairs
+from palmcore.gallery.batches import check_client, encode_pairs
 from palmcore.gallery.duplicates import find_duplicates
 from palmcore.gallery.enrolment import Enrolment
 from palmcore.gallery.errors import DifferentPalmError, NameTakenError
@@ -183,8 +183,9 @@ class Gallery(Upkeep):
         Returns:
             The number of new templates, and each pair that `enroll` refused. The rest went in.
         """
-        check_pairs(pairs)
-        check_batch_options(client, progress)
+        check_collection(pairs, "pairs")
+        check_client(client)
+        progress = progress_callback(progress)
         crop = self._usual_cropper(cropped, finder)
         return self._enrolment(replace, allow_duplicate).enroll_each(pairs, crop, client, progress)
 
@@ -207,8 +208,9 @@ class Gallery(Upkeep):
         Returns:
             The number of templates stored, and each pair that was left out.
         """
-        check_pairs(pairs)
-        check_batch_options(client, progress)
+        check_collection(pairs, "pairs")
+        check_client(client)
+        progress = progress_callback(progress)
         rows = encode_pairs(pairs, self._usual_cropper(cropped, finder), client, progress)
         return bulk.load(self._store, rows, flag(check_names, "check_names"), progress)
 
@@ -290,7 +292,8 @@ class Gallery(Upkeep):
         Raises:
             IncomparableError: No pair was found, and some templates could not be compared.
         """
-        check_batch_options(client, progress)
+        check_client(client)
+        progress = progress_callback(progress)
         page = None if report is None else self._page_path(report)
         rule = rate(error_rate, "error_rate"), flag(exhaustive, "exhaustive")
         found = find_duplicates(self._store, *rule, client, progress)

@@ -4,10 +4,9 @@ import os
 from contextlib import ExitStack
 from typing import Self, TypeAlias
 
-from palmcore.checks import flag, real_number
+from palmcore.checks import flag, progress_callback, real_number
 from palmcore.errors import InputError, InputTypeError
 from palmcore.gallery import exchange, merging
-from palmcore.gallery.batches import check_batch_options
 from palmcore.gallery.index import Index, is_small
 from palmcore.gallery.records import checked_key
 from palmcore.gallery.results import Merge
@@ -144,7 +143,7 @@ class Upkeep:
         Raises:
             FormatError: The other gallery is damaged, or its key is wrong.
         """
-        check_batch_options(None, progress)
+        progress = progress_callback(progress)
         allow_duplicate, key = flag(allow_duplicate, "allow_duplicate"), _key(key)
         with ExitStack() as stack:
             if isinstance(other, Upkeep):
@@ -179,7 +178,7 @@ class Upkeep:
         self, path: File, *, allow_duplicate: bool = False, progress: Progress = no_progress
     ) -> Merge:
         """Take in a file of `export_records`, as `merge` does. A damaged file changes nothing."""
-        check_batch_options(None, progress)
+        progress = progress_callback(progress)
         file = checked_path(path, "an export")
         allow_duplicate = flag(allow_duplicate, "allow_duplicate")
         total = sum(1 for _ in exchange.read_records(file))

@@ -96,7 +96,7 @@ class Format2(Tables):
         seen: set[int] = set()
         order: dict[int, None] = {}
         unseen = (slot for slot in slots if slot not in seen)
-        while wanted := list(islice(unseen, count - len(order))):
+        while wanted := list(islice(unseen, min(count, len(slots)) - len(order))):
             condition = f"person IN (SELECT person FROM slots WHERE slot {IN_LIST})"
             rows = {row.slot: row for row in self._slots.where(condition, listed(wanted))}
             order |= dict.fromkeys(row.person for row in in_order(self.connection, rows, wanted))

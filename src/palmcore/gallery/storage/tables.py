@@ -94,9 +94,6 @@ class Tables(ABC):
             raise InputError(f"{name!r} could be any of {list(held)!a}: give one exactly")
         return held.popitem()
 
-    def owner(self, slot: int) -> tuple[str, list[int]]:
-        return self.owners([slot], 1).popitem()
-
     def known(self, name: str) -> tuple[str, list[int]]:
         if not (found := self.find(name))[1]:
             raise UnknownIdentityError(name)
