@@ -19,7 +19,8 @@ import psutil
 import palmcore as pc
 from palmcore.datasets import synthetic_hand
 from tests import showings
-from tests.service.servers import KIOSK, MAIN, Client, command, jpeg
+from tests.service.servers import KIOSK, MAIN, Client, command
+from tests.showings import jpeg
 
 CLIENTS, PALMS_EACH = 20, 4
 

@@ -10,7 +10,8 @@ import pytest
 import palmcore as pc
 from palmcore.ops import networks
 from tests import scenes, showings
-from tests.service.servers import HOST, MAIN, command, jpeg
+from tests.service.servers import HOST, MAIN, command
+from tests.showings import jpeg
 
 pytestmark = pytest.mark.parametrize("threads", [1], indirect=True)
 FRAMES = 12

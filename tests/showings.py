@@ -1,5 +1,6 @@
 """Showings: a photographed hand enters a room, is held nearly still, and leaves."""
 
+import io
 from fractions import Fraction
 from functools import cache, lru_cache
 
@@ -149,3 +150,8 @@ def first_decision(gallery, frames):
         return gallery.identify(capture), count
     except pc.CaptureError as refusal:
         return refusal, count
+
+
+def jpeg(pixels):
+    Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=90)
+    return file.getvalue()

@@ -1,6 +1,5 @@
 """Real servers on loopback, and clients for them."""
 
-import io
 import json
 import os
 import subprocess
@@ -12,7 +11,6 @@ from dataclasses import dataclass
 
 import httpx
 import uvicorn
-from PIL import Image
 from websockets.sync.client import connect
 
 from palmcore.service import Settings, create_app
@@ -20,12 +18,6 @@ from palmcore.service.server import free_port
 
 MAIN, KIOSK = "main-" + "0" * 32, "kiosk-" + "0" * 32
 HOST = "127.0.0.1"
-
-
-def jpeg(pixels, quality=90):
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "JPEG", quality=quality)
-    return file.getvalue()
 
 
 class Client(httpx.Client):

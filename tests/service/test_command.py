@@ -9,7 +9,8 @@ import pytest
 import palmcore as pc
 from palmcore.cli import serve
 from palmcore.datasets import synthetic_scan
-from tests.service.servers import HOST, MAIN, Client, command, jpeg
+from tests.service.servers import HOST, MAIN, Client, command
+from tests.showings import jpeg
 
 
 def test_it_makes_a_gallery_and_tokens_and_listens_on_loopback(tmp_path):

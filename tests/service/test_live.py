@@ -7,7 +7,8 @@ from websockets.exceptions import ConnectionClosed
 
 from palmcore.service import live
 from tests import showings
-from tests.service.servers import Client, in_thread, jpeg
+from tests.service.servers import Client, in_thread
+from tests.showings import jpeg
 
 ANA, BEN = 0, 1
 

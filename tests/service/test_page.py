@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.service.servers import KIOSK, MAIN, jpeg
-from tests.showings import empty, showing, synthetic, wall
+from tests.service.servers import KIOSK, MAIN
+from tests.showings import empty, jpeg, showing, synthetic, wall
 
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 844}
 NAME = "<img src=x onerror=alert(1)> Ben/left"

@@ -18,7 +18,8 @@ from palmcore.service import Settings, create_app, schemas
 from palmcore.service.limits import WINDOW_SECONDS, Failures
 from palmcore.service.refusals import RefusedError
 from tests.hardening.wrong_arguments import call, check_wrong_arguments
-from tests.service.servers import KIOSK, MAIN, Client, in_thread, jpeg
+from tests.service.servers import KIOSK, MAIN, Client, in_thread
+from tests.showings import jpeg
 
 ANA, BEN, BEN_AGAIN = (jpeg(synthetic_hand(*each)) for each in [(0, 1), (1, 0), (1, 1)])
 BLANK = jpeg(np.full((60, 80), 128, np.uint8))

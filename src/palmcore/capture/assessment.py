@@ -8,13 +8,22 @@ from numpy.typing import NDArray
 from palmcore.errors import CaptureError
 from palmcore.images import ImageSource, Picture, rereadable
 from palmcore.matching import Template, encode
+from palmcore.matching.gate import MESSAGES
+from palmcore.matching.quality import smear_of
+from palmcore.ops.cropping import measure_detail
+from palmcore.roi import Roi
 from palmcore.roi.extraction import crop_hand, find_hand, in_source, read_for
 from palmcore.roi.finders import finder_named
 from palmcore.roi.geometry import GEOMETRIES, Geometry
 from palmcore.roi.hand import Finder
+from palmcore.roi.refusals import ADVICE
 
 OK = "ok"
-_KEEP_STILL = "that is good: hold still"
+GOOD_QUALITY, _LEAST_QUALITY = 0.6, 0.1
+# A sharp palm whose lines run one way may look smeared, but then its quality is high.
+_MOST_SMEAR, _SHARP_ANYWAY = 0.8, 0.85
+_SMALL_PALM, _DIM_PALM, _GLARING_PALM = 80, 60, 225  # in pixels, and in grey levels
+_ADVICE = {OK: "that is good: hold still", **ADVICE, **MESSAGES}
 _MORE_LIGHT = "the picture is too dark to find a hand: use more light"
 _DARK = 40  # The grey level under which nearly all of a dark picture lies.
 
@@ -27,11 +36,11 @@ class Assessment:
     """
 
     usable: bool
-    """Whether `encode` and the gallery take the picture."""
+    """Whether it is worth a decision. `encode` takes all of these, and a few that are worse."""
     quality: float
-    """From 0 to 1: the higher, the likelier it is to match its own palm. 0 if it is not usable."""
+    """From 0 to 1: the chance of a clear match with its own palm, or 0 if `encode` refuses it."""
     reason: str
-    """A stable code: "ok", or the reason of the `CaptureError` that the picture would get."""
+    """A stable code: "ok", or one of the reasons of a `CaptureError`."""
     advice: str
     """A sentence for the person at the camera."""
     side: str | None = None
@@ -79,8 +88,32 @@ def examine(
     except CaptureError as error:
         advice = _MORE_LIGHT if error.reason == "no_hand" and _is_dark(picture) else error.advice
         return Assessment(False, 0.0, error.reason, advice, side, corners, landmarks), None
-    quality = 1.0 if template.quality is None else template.quality
-    return Assessment(True, quality, OK, _KEEP_STILL, side, corners, landmarks), template
+    quality = template.quality or 0.0
+    usable = is_usable(roi, quality)
+    fault = OK if usable and quality >= GOOD_QUALITY else _weakness(roi)
+    reason = OK if usable else fault
+    seen = Assessment(usable, quality, reason, _ADVICE[fault], side, corners, landmarks)
+    return seen, template if usable else None
+
+
+def is_usable(roi: Roi, quality: float) -> bool:
+    """It is stricter than the gate, since another frame costs less than a failed attempt."""
+    return quality >= _SHARP_ANYWAY or (quality >= _LEAST_QUALITY and not _is_smeared(roi))
+
+
+def _is_smeared(roi: Roi) -> bool:
+    return smear_of(measure_detail(roi.image, roi.mask)) > _MOST_SMEAR
+
+
+def _weakness(roi: Roi) -> str:
+    """Return the likeliest cause of a low quality."""
+    if _is_smeared(roi):
+        return "blurred"
+    if np.linalg.norm(roi.corners[1] - roi.corners[0]) < _SMALL_PALM:
+        return "too_small"
+    if (brightness := roi.image.mean()) < _DIM_PALM:
+        return "underexposed"
+    return "overexposed" if brightness > _GLARING_PALM else "blurred"
 
 
 def _is_dark(picture: Picture) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from palmcore.capture.assessment import Assessment, examine
+from palmcore.capture.assessment import GOOD_QUALITY, Assessment, examine
 from palmcore.capture.selection import Frame, Selection
 from palmcore.errors import CaptureError
 from palmcore.images import ImageSource
@@ -12,7 +12,6 @@ from palmcore.roi.geometry import geometry_named
 from palmcore.roi.refusals import ADVICE
 from palmcore.roi.tracking import Tracker
 
-GOOD_QUALITY = 0.5
 # A showing has enough after so many good frames, or after so many usable ones.
 _ENOUGH, _PATIENCE = 4, 10
 # The progress that another hand must make to take the place of one that has not left.

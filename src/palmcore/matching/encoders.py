@@ -12,6 +12,7 @@ from palmcore.errors import NewerReleaseError
 from palmcore.matching import gate, notes
 from palmcore.matching.quality import quality_of
 from palmcore.ops import matching, search
+from palmcore.ops.cropping import measure_detail
 from palmcore.roi import Roi
 
 
@@ -54,7 +55,9 @@ def current_code(roi: Roi) -> bytes:
     """Encode a crop, or raise `CaptureError` if it is not good enough."""
     code, measures = matching.encode_crop(roi.image, roi.mask)
     gate.check(measures)
-    return notes.with_notes(code, roi, quality_of(measures))
+    detail = measure_detail(roi.image, roi.mask)
+    gate.check_motion(detail, quality := quality_of(detail, measures.usable))
+    return notes.with_notes(code, roi, quality)
 
 
 def encoder_named(name: str, what: str) -> Encoder:

@@ -1,6 +1,7 @@
 """Refuses crops that hold too little of a palm to be told from another."""
 
 from palmcore.errors import CaptureError
+from palmcore.matching.quality import smear_of
 from palmcore.ops.matching import Quality
 
 # Real palms lie well inside each limit; docs/matching.md gives their range.
@@ -13,6 +14,8 @@ MOST_STEEPNESS = 1.6
 LEAST_UNEVENNESS = 0.11
 LEAST_UNEVENNESS_WITHOUT_GRAIN = 0.19
 GRAINLESS = 35
+# A smeared crop of less quality fails as often as it matches. `assess` asks for more.
+MOST_SMEAR, LEAST_SMEARED_QUALITY = 0.9, 0.12
 
 MESSAGES = {
     "blank": "the picture shows no skin texture: hold the palm in front of the camera, in focus",
@@ -28,6 +31,11 @@ MESSAGES = {
 def check(quality: Quality) -> None:
     if reason := refusal_reason(quality):
         raise CaptureError(reason, MESSAGES[reason])
+
+
+def check_motion(detail: list[float], quality: float) -> None:
+    if quality < LEAST_SMEARED_QUALITY and smear_of(detail) > MOST_SMEAR:
+        raise CaptureError("blurred", MESSAGES["blurred"])
 
 
 def refusal_reason(quality: Quality) -> str | None:
