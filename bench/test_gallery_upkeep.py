@@ -4,13 +4,15 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 import pytest
 
 import palmcore as pc
-from bench.galleries import cached_gallery
+from bench.galleries import distractors
 from bench.test_gallery import cache, one_thread, real  # noqa: F401
+from palmcore.ops.matching import SIGN_BYTES
 from tests.gallery.files import write_format_1
 from tests.gallery.palms import crowd
 
@@ -20,7 +22,14 @@ KEY = "a passphrase"
 
 @pytest.fixture(scope="module")
 def plain(real, cache):  # noqa: F811
-    with pc.Gallery(cached_gallery(real, cache, SIZE)) as gallery:
+    """Its distractors borrow a real palm's strokes, so that they have a real template's size."""
+    with pc.Gallery(Path(cache) / f"{SIZE}-full-size.palms") as gallery:
+        if not len(gallery):
+            palms = real["Tongji"]["enrolled"]
+            strokes = palms[0][1].code[SIGN_BYTES:]
+            made = distractors(real, SIZE - len(palms))
+            grown = ((name, pc.Template(each.code + strokes, each.geometry)) for name, each in made)
+            gallery.enroll_many(chain(grown, palms), check_names=False)
         yield gallery
 
 
