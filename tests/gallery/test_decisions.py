@@ -51,6 +51,17 @@ def test_identify_is_never_laxer_than_verify(staff):
     assert staff.identify(palm(1, 1)).threshold == pytest.approx(5 + 2)
 
 
+def test_identify_is_never_laxer_than_verify_for_a_capture():
+    with pc.Gallery() as gallery:
+        gallery.enroll("ana", synthetic_hand(0))
+        capture = pc.Capture()
+        for frame in range(1, 4):
+            capture.add(synthetic_hand(0, frame))
+            found, decision = gallery.identify(capture), gallery.verify("ana", capture)
+            assert found.id == "ana" and found.threshold == pytest.approx(decision.threshold)
+        assert gallery.identify(capture, fpir=1e-3).threshold < decision.threshold
+
+
 def test_a_pair_that_verify_rejects_is_no_duplicate():
     similarity = default_calibration().similarity_at(pc.compare(palm(0), palm(0, 1)))
     weak = pc.Calibration(((0.0, 0.0), (similarity, 5.8), (8.0, 5.9)), 5, 1000)

@@ -1,5 +1,6 @@
 """The gallery's public face."""
 
+import dataclasses
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -20,7 +21,7 @@ from palmcore.gallery.search import identify, verify
 from palmcore.gallery.storage import copying
 from palmcore.gallery.storage.files import checked_path
 from palmcore.gallery.upkeep import Upkeep
-from palmcore.matching import Decision, Template, TemplateSource
+from palmcore.matching import Decision, Template, TemplateSource, threshold_for
 from palmcore.progress import Progress, no_progress
 from palmcore.roi import Cropper
 
@@ -230,6 +231,9 @@ class Gallery(Upkeep):
             fmr: The most that the chance may be that a stranger passes.
             mirror: Also try the probe's mirror image, as a selfie camera takes.
 
+        Returns:
+            The decision, with its score and threshold. It is true in an `if` only for a match.
+
         Raises:
             UnknownIdentityError: Nobody has that name.
             IncomparableError: The probe is a template that matched none of the name's, and could
@@ -260,6 +264,9 @@ class Gallery(Upkeep):
             mirror: Also try the probe's mirror image, as a selfie camera takes.
             exhaustive: Score every template even in a large gallery, with no shortlist.
 
+        Returns:
+            The name, score, threshold and candidates. It is false in an `if` for nobody.
+
         Raises:
             IncomparableError: The probe is a template that matched nobody, and could not be
                 compared with everybody.
@@ -268,7 +275,15 @@ class Gallery(Upkeep):
         probes, share = self._probes(probe, cropped, finder, mirror)
         with self._store.reading() as tables:
             exhaustive = flag(exhaustive, "exhaustive")
-            return identify(tables, self._index, probes, top, fpir * share, exhaustive)
+            found = identify(tables, self._index, probes, top, fpir * share, exhaustive)
+            if share == 1 or fpir > FPIR or not found.candidates:
+                return found
+            # Verifying a capture also uses only its share of the rate, and so asks for more.
+            comparisons = len(tables.known(found.candidates[0].id)[1]) * len(probes)
+            least = max(found.threshold, threshold_for(FMR * share, comparisons))
+            beyond = least > tables.calibration().measured_score
+        name = found.id if found.score >= least else None
+        return dataclasses.replace(found, id=name, threshold=least, extrapolated=beyond)
 
     def duplicates(
         self,
