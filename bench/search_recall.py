@@ -148,11 +148,14 @@ def main():
                     if row.max() >= threshold
                 }
                 identified = sum(gallery.identify(p).id == name for p, name in named.items())
+                # With the mirror image, an enrolment makes twice the comparisons.
+                best = dict(zip(probes, scores.max(axis=1) - math.log10(2), strict=True))
                 # A Tongji palm's mirror image may match the distractors that are made of it.
                 refusals = [
                     other == name
                     for probe, name in named.items()
-                    if not str(other := refused_as(gallery, probe)).startswith(DISTRACTOR)
+                    if best[probe] >= threshold
+                    and not str(other := refused_as(gallery, probe)).startswith(DISTRACTOR)
                 ]
             finally:
                 for name in reversed(enrolled):
