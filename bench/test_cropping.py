@@ -1,12 +1,16 @@
 import io
+import os
 
 import cv2
 import numpy as np
 import pytest
+from ai_edge_litert.interpreter import Interpreter
 from PIL import Image
 
 import palmcore as pc
+from palmcore.ops import networks
 from palmcore.roi import roi_from_crop
+from tests import scenes
 
 one_thread = pytest.mark.parametrize("threads", [1], indirect=True)
 
@@ -28,6 +32,29 @@ def test_crop_a_scan(race, data_dir):
         },
         target=1,
         items=len(scans),
+    )
+
+
+@one_thread
+@pytest.mark.parametrize("background", ["a room", "white"])
+def test_frame_to_template(race, data_dir, background):
+    """Beside one run of each of MediaPipe's larger networks, with nothing before or after them."""
+    if not (detector := os.environ.get("PALMCORE_FULL_DETECTOR")):
+        pytest.skip("set PALMCORE_FULL_DETECTOR to palm_detection_full.tflite from MediaPipe")
+    peers = [Interpreter(detector, num_threads=1), networks._load("hand_landmark_full").interpreter]
+    peers[0].allocate_tensors()
+    paths = sorted((data_dir / "hands/11k").glob("*/*"))[::19]
+    frames = [np.asarray(Image.open(path).resize((640, 480))) for path in paths]
+    if background == "a room":
+        room = max(scenes.rooms(data_dir), key=lambda room: room.box[1]).above_the_hand
+        frames = [scenes.pasted(frame, room) for frame in frames]
+    race(
+        f"A decoded 640x480 frame to template, before {background}",
+        lambda: [pc.encode(frame) for frame in frames],
+        {"the full networks alone": lambda: [peer.invoke() for _ in frames for peer in peers]},
+        target=1,
+        items=len(frames),
+        rounds=6,
     )
 
 

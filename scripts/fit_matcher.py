@@ -4,28 +4,25 @@ Usage: python scripts/fit_matcher.py chance DATA_FOLDER
        python scripts/fit_matcher.py proof DATA_FOLDER
 
 Only the first half of each database is fitted, with synthetic palms. The second step takes about
-twenty minutes on one core. Run fit_calibration.py afterwards.
+twenty minutes on one core. A rerun gives other weights of like quality, so check them with
+tests/matching and measure_accuracy.py. Run fit_calibration.py after the first step.
 """
 
 import re
 import sys
-import warnings
 from pathlib import Path
 
 import numpy as np
+from network import activations, train
 from numpy.typing import NDArray
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
 from spoiling import Camera
 
-from examples import Rows, Source, clean_rows, scene, scene_rows, sources
+from examples import Source, clean_rows, scene, scene_rows, sources
 from palmcore.ops.matching import SIGN_BYTES, encode_crop, similarities
 
 HEADER = Path(__file__).parents[1] / "cpp" / "matching" / "fitted.hpp"
 SCENES, PLAIN_SCENES = 17_000, 13_000
-HIDDEN_UNITS, EPOCHS = (64, 24), 24
-# Added to the standardised evidence, so that the network does not lean on fine distinctions.
-NOISE = 0.12
+KEPT_OUT = 12  # one scene in this many
 # Each source's clean pairs are repeated to this many times the root of their number.
 CLEAN_WEIGHT = 250
 
@@ -49,33 +46,25 @@ def fit_chance(all_sources: list[Source]) -> Constants:
     return {"kChance": weights / np.quantile(np.dot(measures, weights), 0.3)}
 
 
-def examples(all_sources: list[Source]) -> tuple[Rows, list[Rows]]:
-    marked = []
-    for seed in range(SCENES):
-        marked += scene_rows(
-            np.random.default_rng(seed), *scene(all_sources, seed, seed >= PLAIN_SCENES)
-        )
+def fit_proof(all_sources: list[Source]) -> Constants:
+    """Train on most scenes, and print what each demand for proof does on the others."""
+    scenes = [
+        scene_rows(np.random.default_rng(seed), *scene(all_sources, seed, seed >= PLAIN_SCENES))
+        for seed in range(SCENES)
+    ]
+    scenes = [np.array(rows) for rows in scenes if rows]
+    parts = [rows for number, rows in enumerate(scenes) if number % KEPT_OUT]
     rng = np.random.default_rng(0)
-    return marked, [clean_rows(rng, source) for source in all_sources]
+    for rows in (np.array(clean_rows(rng, source)) for source in all_sources):
+        parts.append(np.resize(rows, (int(CLEAN_WEIGHT * len(rows) ** 0.5), rows.shape[1])))
+    table = np.vstack(parts)
+    layers = train(table[:, 1:], table[:, 0])
 
-
-def fit_proof(marked: Rows, clean: list[Rows]) -> Constants:
-    width = len(marked[0])
-    repeated = [np.resize(rows, (int(CLEAN_WEIGHT * len(rows) ** 0.5), width)) for rows in clean]
-    table = np.vstack([marked, *repeated])
-    same, values = table[:, 0], table[:, 1:]
-    mean, deviation = values.mean(axis=0, dtype=float), values.std(axis=0, dtype=float)
-    values = np.float32((values - mean) / deviation)
-    rng = np.random.default_rng(0)
-    network = MLPClassifier(HIDDEN_UNITS, alpha=0.01, batch_size=512, max_iter=1, warm_start=True)
-    warnings.simplefilter("ignore", ConvergenceWarning)
-    for epoch, rate in enumerate(np.linspace(4e-3, 5e-5, EPOCHS)):
-        noise = NOISE * rng.standard_normal(values.shape, np.float32)
-        network.set_params(learning_rate_init=rate, random_state=epoch).fit(values + noise, same)
-    pairs = zip(network.coefs_, network.intercepts_, strict=True)
-    layers = [np.vstack(pair, dtype=float) for pair in pairs]
-    layers[0][:-1] /= deviation[:, None]
-    layers[0][-1] -= mean @ layers[0][:-1]
+    check = np.vstack(scenes[::KEPT_OUT])
+    same, odds = check[:, 0] == 1, activations(layers, check[:, 1:])[-1][:, 0]
+    for least in np.arange(0, 5, 0.5):
+        true, false = np.mean(odds[same] > least), np.mean(odds[~same] > least)
+        print(f"proof {least}: {true:.1%} of true pairs pass, and {false:.2%} of alike strangers")
     return dict(zip(["kFirstLayer", "kSecondLayer", "kLastLayer"], layers, strict=True))
 
 
@@ -91,7 +80,7 @@ def write(constants: Constants) -> None:
 
 def main(step: str, data: Path) -> None:
     all_sources = sources(data)
-    write(fit_chance(all_sources) if step == "chance" else fit_proof(*examples(all_sources)))
+    write(fit_chance(all_sources) if step == "chance" else fit_proof(all_sources))
 
 
 if __name__ == "__main__":

@@ -93,7 +93,7 @@ Similarity Aligner::refined_similarity() {
   if (value <= kProofFrom) return {value};
   const Evidence evidence =
       gather_evidence({fixed_code_, fixed_strokes_}, {moving_, moving_strokes_}, laid);
-  return {value, !proves_one_palm(evidence, value)};
+  return proven_similarity(evidence, value);
 }
 
 SelfLikeness Aligner::self_likeness(const std::uint8_t* bytes) {

@@ -1,6 +1,9 @@
 // How the moving code lies on the fixed one.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+
 #include "matching/agreement.hpp"
 #include "matching/kernels.hpp"
 
@@ -15,6 +18,9 @@ inline constexpr Pose kNoMovement{Pose::kOne, 0, 0, Pose::kOne, 0, 0};
 struct Similarity {
   float value;
   bool in_doubt = false;  // The pair may owe it to marks that both pictures share.
+  float most_proven = INFINITY;
+
+  float proven() const { return in_doubt ? NAN : std::min(value, most_proven); }
 };
 
 struct Alignment {

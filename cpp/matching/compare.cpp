@@ -69,7 +69,7 @@ std::pair<Aligner&, bool> aligned(PalmCode first, PalmCode second) {
 
 void similarities(Codes rows, Codes columns, float* out, bool proven) {
   const auto by_row = [=, width = columns.size()](std::size_t i, std::size_t j, Similarity found) {
-    out[i * width + j] = proven && found.in_doubt ? NAN : found.value;
+    out[i * width + j] = proven ? found.proven() : found.value;
   };
   const auto by_column = [=](std::size_t j, std::size_t i, Similarity found) {
     by_row(i, j, found);

@@ -24,12 +24,12 @@ std::array<float, Size> rectified(std::array<float, Size> values) {
 
 }  // namespace
 
-bool proves_one_palm(const Evidence& evidence, float similarity) {
+Similarity proven_similarity(const Evidence& evidence, float claimed) {
   const auto hidden = rectified(layer(rectified(layer(evidence, kFirstLayer)), kSecondLayer));
-  const float short_of_full =
-      std::max(kFullProofFrom - similarity, 0.0f) / (kFullProofFrom - kProofFrom);
   const float least = evidence[kBothHaveStrokes] ? kLeastProof : kLeastOneSidedProof;
-  return layer(hidden, kLastLayer)[0] > least - kProofRamp * short_of_full;
+  const float lacking = (least - layer(hidden, kLastLayer)[0]) / kNearMiss;
+  if (lacking <= 0) return {claimed};
+  return {claimed, lacking > 1, kMostUnproven - lacking * (kMostUnproven - kProofFrom)};
 }
 
 }  // namespace palmcore

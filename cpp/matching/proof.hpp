@@ -6,6 +6,6 @@
 
 namespace palmcore {
 
-bool proves_one_palm(const Evidence& evidence, float similarity);
+Similarity proven_similarity(const Evidence& evidence, float claimed);
 
 }  // namespace palmcore

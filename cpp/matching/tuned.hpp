@@ -35,7 +35,8 @@ inline constexpr float kCoarseShare = 0.23f;
 // The log of the odds that the proof must give for one palm. Less is asked where one code has no
 // strokes, because stored templates must go on matching.
 inline constexpr float kLeastProof = 2.5f, kLeastOneSidedProof = 0;
-// It is asked in full from a score of about 5, and from a score of about 2.5 less kProofRamp.
-inline constexpr float kProofFrom = 0.48f, kFullProofFrom = 0.6f, kProofRamp = 5;
+// It is asked from a score of about 2.5. A pair that lacks no more than kNearMiss keeps a score of
+// up to 3, so that it still ranks above most strangers.
+inline constexpr float kProofFrom = 0.48f, kMostUnproven = 0.505f, kNearMiss = 4.5f;
 
 }  // namespace palmcore

@@ -1,8 +1,8 @@
 """The map from the matcher's similarity to a score that bounds the false match rate."""
 
 import json
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from dataclasses import asdict, dataclass, replace
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,10 @@ class Calibration:
         if knots[0, 1] != 0 or not 0 <= real_number(self.measured_score, "measured_score") < 20:
             raise FormatError("a calibration's scores must start at 0, as must its measured range")
 
+    @cached_property
+    def _curve(self) -> tuple[NDArray[np.float64], ...]:
+        return tuple(np.array(self.knots, np.float64).T.copy())
+
     def scores(self, similarities: ArrayLike) -> NDArray[np.float32]:
         """Return the score of each similarity."""
         return self.rescale(
@@ -49,7 +53,7 @@ class Calibration:
 
     def rescale(self, similarities: NDArray[np.float32]) -> NDArray[np.float32]:
         """Turn a contiguous array of similarities into scores, in place. One in doubt gets 0."""
-        flat, (known, scores) = similarities.reshape(-1), zip(*self.knots, strict=True)
+        flat, (known, scores) = similarities.reshape(-1), self._curve
         for begin in range(0, flat.size, _CHUNK):
             chunk = flat[begin : begin + _CHUNK]
             chunk[:] = np.fmax(np.interp(chunk, known, scores), 0)
@@ -57,7 +61,7 @@ class Calibration:
 
     def similarity_at(self, score: float) -> float:
         """Return the similarity that earns `score`."""
-        similarities, scores = zip(*self.knots, strict=True)
+        similarities, scores = self._curve
         return float(np.interp(real_number(score, "score"), scores, similarities))
 
     def for_encoder(self, encoder: str) -> "Calibration":
@@ -70,7 +74,7 @@ class Calibration:
 
     def to_bytes(self) -> bytes:
         """Return the stored form, JSON that every later release reads."""
-        fields = {"format": FORMAT, "version": FORMAT_VERSION, **vars(self)}
+        fields = {"format": FORMAT, "version": FORMAT_VERSION, **asdict(self)}
         return json.dumps(fields).encode() + b"\n"
 
     @classmethod
@@ -113,7 +117,7 @@ def _carried_over(calibration: Calibration, encoder: str) -> Calibration:
     source, target = default_calibration(calibration.encoder), default_calibration(encoder)
     if calibration == source:
         return target
-    similarities, scores = np.array(target.knots).T
+    similarities, scores = target._curve
     own = calibration.scores([source.similarity_at(score) for score in scores])
     # The steps keep the knots rising where the calibration is flat.
     strictest = np.minimum(own + 1e-6 * np.arange(len(own)), scores)

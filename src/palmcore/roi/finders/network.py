@@ -16,16 +16,30 @@ SOME_PRESENCE, _LEAST_PRESENCE = 0.3, 0.8
 # The network's handedness agrees with the order of the fingers for a palm, and not for a back.
 # Past the first disagreement, the larger network is asked.
 _SURE_PALM, _BACK = 0.35, 0.6
+# An outline's window is rougher than the detector's, and may flatter a back.
+_SURE_AT_A_GLANCE = 0.12
 # An outline's breadth already allows for a slight turn.
 _OUTLINE_SKEW = 0.16
 # A hand is taller than the picture once its finger gaps span this share of it.
 _FILLS_PICTURE = 0.3
 # The detector's sizes are this rough.
 _CLEARLY_NEARER = 1.3
+# Beside a hand whose window takes this share of the picture, the detector need not look for more.
+_NO_ROOM_FOR_NEARER = 0.8
+# A second look gains nothing if its window would differ from the first by under this share.
+_SAME_VIEW = 0.15
 
 
 def find_by_network(picture: Picture, outline: Outline | None = None) -> Hand | str:
     """`outline` shows one more place to look, and its finger gaps are the more exact."""
+    if outline and outline.view().side > _NO_ROOM_FOR_NEARER * max(picture.pixels.shape[:2]):
+        landmarks = read_landmarks(picture.pixels, outline.view())
+        side = Pose.of(landmarks.joints).side
+        if _disagreement(landmarks.right, side) > _SURE_AT_A_GLANCE:
+            landmarks = read_landmarks(picture.pixels, view_of(landmarks.joints))
+        confirmed = _confirms(landmarks, outline)
+        if confirmed and isinstance(hand := judged(picture.pixels, landmarks, outline), Hand):
+            return hand
     reason = "no_hand"
     for margin in _MARGINS:
         views = detect_hands(picture.pixels, margin)
@@ -51,17 +65,19 @@ def _overlap(first: Window, second: Window) -> bool:
 
 
 def _hand_in_view(pixels: Pixels, view: Window, outline: Outline | None) -> Hand | str:
-    """Look twice: the first landmarks give a better window than the detector's."""
+    """Look again if the first landmarks give a better window than the detector's."""
     first = read_landmarks(pixels, view)
     if outline and not _confirms(first, outline) and view != outline.view():
         second = read_landmarks(pixels, outline.view())
         first = second if _confirms(second, outline) else first
     if first.presence < SOME_PRESENCE:
         return "no_hand"
-    confirmed = outline and _confirms(first, outline)
-    if confirmed and isinstance(hand := judged(pixels, first, outline), Hand):
+    better = view_of(first.joints)
+    change = abs(better.centre - view.centre) + abs(better.across - view.across) / 2
+    settled = _confirms(first, outline) if outline else change < _SAME_VIEW * view.side
+    if settled and isinstance(hand := judged(pixels, first, outline), Hand):
         return hand
-    return judged(pixels, read_landmarks(pixels, view_of(first.joints)), outline)
+    return judged(pixels, read_landmarks(pixels, better), outline)
 
 
 def _confirms(landmarks: Landmarks, outline: Outline) -> bool:
@@ -108,15 +124,16 @@ def in_frame(pixels: Pixels, point: complex) -> bool:
     return bool(-0.5 <= point.real < width - 0.5 and -0.5 <= point.imag < height - 0.5)
 
 
-def _shows_back(pixels: Pixels, landmarks: Landmarks, side: str) -> bool:
-    def disagreement(right: float) -> float:
-        return right if side == "left" else 1 - right
+def _disagreement(right: float, side: str) -> float:
+    return right if side == "left" else 1 - right
 
-    if disagreement(landmarks.right) <= _SURE_PALM:
+
+def _shows_back(pixels: Pixels, landmarks: Landmarks, side: str) -> bool:
+    if _disagreement(landmarks.right, side) <= _SURE_PALM:
         return False
     view = view_of(landmarks.joints)
     direct, mirrored = (read_landmarks(pixels, each, True) for each in (view, view.mirrored()))
-    return disagreement(median([landmarks.right, direct.right, 1 - mirrored.right])) > _BACK
+    return _disagreement(median([landmarks.right, direct.right, 1 - mirrored.right]), side) > _BACK
 
 
 def _area(hand: Hand) -> float:
