@@ -69,7 +69,7 @@ def test_marks_on_crops_match_no_strangers(crops, name):
 def test_a_stencil_on_photographed_hands_matches_no_strangers(data_dir, name):
     folders = sorted((data_dir / "hands/11k").glob("*-*"))
     stencil = stencils()[name]
-    palms = [pc.extract_roi(min(folder.iterdir()), finder="outline").image for folder in folders]
+    palms = [pc.extract_roi(min(folder.iterdir())).image for folder in folders]
     scores, kept = all_scores(map(stencil, palms), cropped=True)
     assert kept > 20
     assert np.triu(scores, 1).max() < THRESHOLD
