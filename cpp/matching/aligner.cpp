@@ -17,7 +17,8 @@ namespace {
 
 // How well a palm agrees with strangers, against the usual: more if it has little detail.
 float chance(const Strokes& palm) {
-  return kChance[0] + kChance[1] * palm.smoothness() + kChance[2] * palm.drift();
+  return kChance[0] + kChance[1] * palm.smoothness() + kChance[2] * palm.drift() +
+         kFeaturelessChance * std::max(palm.smoothness() - kFeatureless, 0.0f);
 }
 
 // A code without strokes is taken to be like the other.

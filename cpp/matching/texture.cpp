@@ -10,7 +10,12 @@ namespace {
 template <class Value>
 float usable_sum(const Masking& masking, Value value) {
   std::int64_t sum = 1;
-  for (int i = 0; i < kCoarseCells; ++i) sum += value(i) & std::int8_t(masking.usable[i]);
+  for (int first = 0; first < kCoarseCells; first += kCoarseSide) {
+    std::uint32_t row = 0;
+    for (int i = first; i < first + kCoarseSide; ++i)
+      row += value(i) & std::int8_t(masking.usable[i]);
+    sum += row;
+  }
   return float(sum);
 }
 
@@ -29,18 +34,18 @@ class Contrasts {
   Contrasts(const Survey& survey, const std::int32_t* strokes, const Masking& masking) {
     constexpr int kDimmest = 16 * 8;
     for (int i = 0; i < kCoarseCells; ++i) {
-      const int steps = log_steps(float(std::max(strokes[i], 1))) -
-                        log_steps(float(std::max(survey.brightness[i], kDimmest))) + kOffset;
-      steps_[i] = std::int16_t(masking.usable[i] ? steps : kLimit);
+      const float stroke = float(strokes[i]), light = float(survey.brightness[i]);
+      const auto steps = std::int16_t(log_steps(stroke > 1 ? stroke : 1) -
+                                      log_steps(light > kDimmest ? light : kDimmest) + kOffset);
+      steps_[i] = std::min<std::int16_t>(steps | (masking.usable[i] ? 0 : kLimit), kLimit);
     }
-    usable_ = below(kLimit);
+    for (const std::int16_t steps : steps_) ++counts_[steps];
   }
 
   int percentile(int percent) const {
+    const int most = percent * (kCoarseCells - counts_[kLimit]) / 100;
     int found = 0;
-    for (int step = kLimit / 2; step > 0; step /= 2) {
-      found += 100 * below(found + step) <= percent * usable_ ? step : 0;
-    }
+    for (int below = counts_[0]; below <= most && found < kLimit - 1;) below += counts_[++found];
     return found;
   }
 
@@ -55,14 +60,7 @@ class Contrasts {
   }
 
  private:
-  int below(int limit) const {
-    std::int16_t count = 0;
-    for (const std::int16_t steps : steps_) count += steps < std::int16_t(limit);
-    return count;
-  }
-
-  std::int16_t steps_[kCoarseCells];
-  int usable_;
+  std::int16_t steps_[kCoarseCells], counts_[kLimit + 1] = {};
 };
 
 }  // namespace
@@ -84,16 +82,21 @@ Texture measure_texture(const Survey& survey, const Masking& masking) {
           usable_sum(masking, [&](int i) { return std::abs(masking.local_energy[i] - mean); })};
 }
 
-// No cell weighs more than the mean one, so that a single shadow's edge counts for little.
+// No cell weighs more than a usual one, and the edge of a shadow or a border weighs nothing.
 float steepness(const Survey& survey, const Masking& masking, const Texture& texture) {
+  constexpr int kEdge = 5;
   const int mean = int(texture.slope / texture.cells) + 1;
-  const auto weight = [&](int i) { return std::min(survey.slope[i], mean); };
-  const auto weighted = [&](int i) {
-    const float slope = float(survey.slope[i]);
-    return int(float(weight(i) * 16) * float(survey.slope_squared[i]) / (slope * (slope + 16) + 1) +
-               0.5f);
-  };
-  return usable_sum(masking, weighted) / usable_sum(masking, weight);
+  const auto capped = [&](int i) { return std::min(survey.slope[i], mean); };
+  const int usual = int(usable_sum(masking, capped) / texture.cells) + 1;
+  Survey::Sums weights, weighted;
+  for (int i = 0; i < kCoarseCells; ++i) {
+    const int slope = survey.slope[i];
+    weights[i] = (slope < usual ? slope : usual) & -(slope <= kEdge * usual);
+    const float even = float(slope) * float(slope + 16) + 1;
+    weighted[i] = int(float(weights[i] * 16) * float(survey.slope_squared[i]) / even + 0.5f);
+  }
+  return usable_sum(masking, [&](int i) { return weighted[i]; }) /
+         usable_sum(masking, [&](int i) { return weights[i]; });
 }
 
 Strokes describe_strokes(const Survey& survey, const Masking& masking, const Texture& texture,

@@ -32,6 +32,9 @@ inline constexpr float kAreaGain = 1.7f, kDirectionGain = 1.5f;
 
 // Noise spares the coarse scale and uneven light the fine, so the similarity takes in both.
 inline constexpr float kCoarseShare = 0.23f;
+// Past this smoothness a palm shows little but its main lines, which people share, and chance
+// agreement grows faster than kChance says.
+inline constexpr float kFeatureless = 2.05f, kFeaturelessChance = 0.25f;
 // The log of the odds that the proof must give for one palm. Less is asked where one code has no
 // strokes, because stored templates must go on matching.
 inline constexpr float kLeastProof = 2.5f, kLeastOneSidedProof = 0;

@@ -59,7 +59,7 @@ TEST(codes_are_the_same_on_every_platform) {
   for (unsigned seed = 0; seed < 4; ++seed) {
     for (std::uint8_t byte : encoded(texture(seed, 0))) hash = (hash ^ byte) * 16777619u;
   }
-  CHECK(hash == 2964009632u);
+  CHECK(hash == 4271146139u);
 }
 
 TEST(a_shifted_texture_matches_and_another_does_not) {

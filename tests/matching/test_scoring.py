@@ -20,6 +20,18 @@ def test_only_captures_of_one_palm_match(templates):
     assert scores.min() >= 0
 
 
+def test_scores_have_not_drifted(templates):
+    first, second = zip(*templates[:5], strict=True)
+    pinned = [
+        [37.471, 0.167, 0.094, 0.423, 0.307],
+        [0.27, 35.144, 0.367, 1.076, 0.456],
+        [0.198, 0.152, 41.199, 0.826, 0.186],
+        [0.186, 0.176, 0.32, 43.433, 0.652],
+        [0.229, 0.219, 0.653, 0.205, 39.888],
+    ]
+    np.testing.assert_allclose(pc.compare_all(second, first), pinned, atol=1e-3)
+
+
 def test_every_way_of_comparing_gives_the_same_scores(isa, threads, templates):
     flat = [template for palm in templates[:4] for template in palm] + [templates[0][0]]
     scores = pc.compare_all(flat, flat)

@@ -55,7 +55,9 @@ def current_code(roi: Roi) -> bytes:
     """Encode a crop, or raise `CaptureError` if it is not good enough."""
     code, measures = matching.encode_crop(roi.image, roi.mask)
     gate.check(measures)
-    detail = measure_detail(roi.image, roi.mask)
+    # The edge of a painted border runs one way, as a smear does.
+    painted = measures.black or measures.white or measures.flat
+    detail = measure_detail(roi.image, matching.skin_of(code) if painted else roi.mask)
     gate.check_motion(detail, quality := quality_of(detail, measures.usable))
     return notes.with_notes(code, roi, quality)
 

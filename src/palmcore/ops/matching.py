@@ -53,8 +53,9 @@ class Alignment(NamedTuple):
 
 def encode_crop(crop: NDArray[np.uint8], mask: NDArray[np.bool_]) -> tuple[bytes, Quality]:
     """Return the code of a 128x128 crop, whatever its quality, and that quality."""
-    crop = np.ascontiguousarray(real_array(crop, "a crop", 2))
-    mask = np.ascontiguousarray(real_array(mask, "its mask", 2), np.bool_)
+    if not type(crop) is type(mask) is np.ndarray or mask.dtype != np.bool_:
+        crop, mask = real_array(crop, "a crop", 2), real_array(mask, "its mask", 2) != 0
+    crop, mask = np.ascontiguousarray(crop), np.ascontiguousarray(mask)
     if crop.dtype != np.uint8 or not crop.shape == mask.shape == (128, 128):
         raise InputError(
             f"a crop must be 128x128 uint8 with a mask of that shape, "
@@ -62,6 +63,12 @@ def encode_crop(crop: NDArray[np.uint8], mask: NDArray[np.bool_]) -> tuple[bytes
         )
     code, measures = core.encode(crop, mask)
     return code, Quality._make(measures)
+
+
+def skin_of(code: bytes) -> NDArray[np.bool_]:
+    """Return the pixels of its crop in which a new code has strokes."""
+    levels = np.frombuffer(code, np.uint8, 32 * 32, SIGN_BYTES).reshape(32, 32)
+    return (levels > 0).repeat(4, axis=0).repeat(4, axis=1)
 
 
 def similarities(

@@ -15,7 +15,7 @@ _MARGINS = (1.0, 1.7)
 SOME_PRESENCE, _LEAST_PRESENCE = 0.3, 0.8
 # The network's handedness agrees with the order of the fingers for a palm, and not for a back.
 # Past the first disagreement, the larger network is asked.
-_SURE_PALM, _BACK = 0.35, 0.6
+_SURE_PALM, _BACK = 0.35, 0.55
 # An outline's window is rougher than the detector's, and may flatter a back.
 _SURE_AT_A_GLANCE = 0.12
 # An outline's breadth already allows for a slight turn.
