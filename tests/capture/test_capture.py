@@ -163,7 +163,14 @@ def test_no_palm_gives_no_decision(gallery, frames):
 
 
 @pytest.mark.parametrize(
-    ("frames", "kept"), [("PBBBBP", False), ("BBPBBP", False), ("PPB", True), ("BBBBPPP", True)]
+    ("frames", "kept"),
+    [
+        ("PBBBBP", False),
+        ("BBPBBP", False),
+        ("PPB", True),
+        ("BBBBPPP", False),
+        ("BBBBBPPPPPP", True),
+    ],
 )
 def test_a_palm_in_odd_frames_of_a_back_gives_no_decision(monkeypatch, enrolled, frames, kept):
     seen = {

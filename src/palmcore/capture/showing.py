@@ -38,6 +38,8 @@ class _Showing:
     selection: Selection
     good: int
     usable: int
+    wrong_poses: int = 0
+    """The frames with one just before it began. Unless it gets done, it must outnumber them."""
 
     @classmethod
     def of(cls, frame: Frame) -> "_Showing":
@@ -73,7 +75,8 @@ class Capture:
         self._geometry = geometry_named(geometry)
         self._showing: _Showing | None = None
         self._rival: _Showing | None = None
-        self._showings = self._absent = self._unusable = self._doubts = self._decisions = 0
+        self._showings = self._absent = self._unusable = self._decisions = 0
+        self._doubts = self._wrong_poses = 0
         self._decided_on: frozenset[Template] = frozenset()
         self._has_left = False
         self._refusal = "no_hand", ADVICE["no_hand"]
@@ -118,8 +121,10 @@ class Capture:
     @property
     def templates(self) -> tuple[Template, ...]:
         """The templates of the frames that are kept, best first."""
-        frames = self._showing.selection.frames if self._showing else ()
-        return tuple(frame.template for frame in frames)
+        showing = self._showing
+        if not showing or (showing.progress < 1 and showing.usable <= showing.wrong_poses):
+            return ()
+        return tuple(frame.template for frame in showing.selection.frames)
 
     def require_templates(self) -> tuple[Template, ...]:
         """Return `templates`, or raise the `CaptureError` that says why there are none."""
@@ -161,6 +166,7 @@ class Capture:
     def _begin(self, showing: _Showing) -> None:
         if self._has_left:
             self._decisions, self._decided_on = 0, frozenset()
+        showing.wrong_poses, self._wrong_poses = self._wrong_poses, 0
         self._showing, self._rival, self._has_left = showing, None, False
         self._showings += 1
 
@@ -171,7 +177,7 @@ class Capture:
         if seen.reason in _WRONG_POSES:
             self._doubt()
         elif self._absent >= _GONE:
-            self._rival, self._doubts = None, 0
+            self._rival, self._doubts, self._wrong_poses = None, 0, 0
         self._unusable += 1
         if self._unusable % _SEARCH_EVERY == 0:
             self._tracker.let_go()
@@ -181,8 +187,10 @@ class Capture:
         showing, self._rival = self._showing, None
         if showing and showing.progress < 1 and not self._has_left:
             showing.usable, showing.good = showing.usable - 1, max(showing.good - 1, 0)
-            self._showing = showing if showing.usable else None
+            if not showing.usable:
+                self._showing, self._wrong_poses = None, showing.wrong_poses
         else:
+            self._wrong_poses += 1
             self._doubts = min(self._doubts + 1, _MOST_DOUBTS)
 
 
