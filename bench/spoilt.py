@@ -12,7 +12,7 @@ import palmcore as pc
 from palmcore.roi import Cropper
 from tests import scenes, showings
 
-IN_FRAMES = ("motion", "defocus", "dark", "bright", "far", "edge", "room")
+IN_FRAMES = ("motion", "motion", "motion", "defocus", "dark", "bright", "far", "edge", "room")
 IN_CROPS = ("motion", "defocus", "dark", "uneven")
 
 
@@ -95,7 +95,7 @@ def _in_a_frame(rng, path, room):
     hand = showings.photographed(path, rng.uniform(*(150, 280) if fault == "far" else (300, 440)))
     options = {"turn": rng.uniform(-180, 180), "noise": 0}
     if fault == "motion":
-        options["smear"] = (amount := rng.uniform(2, 25)) * way
+        options["smear"] = (amount := 3 * 25 ** rng.random()) * way
     elif fault in ("dark", "bright"):
         options["light"] = rng.uniform(*(0.1, 0.5) if fault == "dark" else (1.1, 1.6))
     elif fault == "edge":

@@ -15,7 +15,7 @@ LEAST_UNEVENNESS = 0.11
 LEAST_UNEVENNESS_WITHOUT_GRAIN = 0.19
 GRAINLESS = 35
 # A smeared crop of less quality fails as often as it matches. `assess` asks for more.
-MOST_SMEAR, LEAST_SMEARED_QUALITY = 0.9, 0.12
+MOST_SMEAR, LEAST_SMEARED_QUALITY = 0.9, 0.1
 
 MESSAGES = {
     "blank": "the picture shows no skin texture: hold the palm in front of the camera, in focus",
