@@ -219,6 +219,14 @@ def test_enrolling_captures(gallery):
     assert gallery.identify(synthetic_hand(STRANGER, 2)).id == "chloe"
 
 
+@pytest.mark.parametrize("load", ["enroll_each", "enroll_many"])
+def test_a_bulk_load_takes_the_best_frame_of_a_capture(gallery, load):
+    capture = captured(held(STRANGER))
+    enrolled, refused = getattr(gallery, load)([("nobody", pc.Capture()), ("chloe", capture)])
+    assert enrolled == 1 and [each.error.reason for each in refused] == ["no_hand"]
+    assert gallery.templates("chloe") == [capture.templates[0]]
+
+
 def test_a_gallery_of_scanner_crops():
     with pc.Gallery() as gallery:
         gallery.enroll("ana", pc.extract_roi(synthetic_scan(ANA), geometry="scanner"))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from palmcore.errors import InputTypeError, PalmcoreError
 from palmcore.gallery.cluster import batched, run_blocks
+from palmcore.gallery.probes import best_frame
 from palmcore.gallery.records import checked_name, source_of
 from palmcore.images import read_image, rereadable
 from palmcore.matching import Template, TemplateSource, encode_each
@@ -65,7 +66,7 @@ def check_client(client: object) -> None:
 def checked_pair(pair: Any) -> tuple[str, TemplateSource]:
     if not isinstance(pair, (tuple, list)) or len(pair) != 2:
         raise InputTypeError("each item must be a pair of a name and an image or template")
-    return checked_name(pair[0]), pair[1]
+    return checked_name(pair[0]), best_frame(pair[1])
 
 
 def _portable(palm: Any) -> Any:

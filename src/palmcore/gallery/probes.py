@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from typing import NamedTuple, Self, TypeAlias, cast
+from typing import Any, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -117,8 +117,8 @@ def probes_of(
     return Shown([probe])
 
 
-def best_frame(source: PalmSource) -> "TemplateSource | CaptureError":
-    """In a bulk load each row gives one template, so a capture stands for its best."""
+def best_frame(source: PalmSource) -> Any:
+    """A row of a bulk load gives one template or a refusal, so a capture stands for its best."""
     try:
         return source.require_templates()[0] if isinstance(source, Capture) else source
     except CaptureError as error:
