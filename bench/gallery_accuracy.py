@@ -31,7 +31,7 @@ def report_realism(real):
         order, votes = SketchIndex.of(others).shortlist(codes, len(others))
         votes = np.take_along_axis(votes, order.argsort(axis=1), axis=1)
         for measure, values in ("similarity", similarities(codes, others)), ("votes", votes):
-            print(f"  {measure}, {kind}:", np.quantile(values[impostor], QUANTILES).round(3))
+            print(f"  {measure}, {kind}:", np.nanquantile(values[impostor], QUANTILES).round(3))
 
 
 def report_agreement(gallery, real, database, full_scans):

@@ -111,9 +111,10 @@ def test_identify_command(race, real, cache, data_dir):
 
 @one_thread
 def test_duplicates_in_a_block(benchmark, threads, real):
-    """One task of a duplicate search: a block of real palms against a block of distractors."""
+    """A sixteenth of one task of a duplicate search: real palms against a block of distractors."""
     size = duplicates.BLOCK_TEMPLATES
-    palms = islice(cycle(pair for pair in real["Tongji"]["probes"] if pair[1]), size)
+    # The mirror images of Tongji's palms would match the distractors that are made of them.
+    palms = islice(cycle(pair for pair in real["IITD"]["probes"] if pair[1]), size // 16)
     blocks = [
         duplicates.Block(*map(list, zip(*pairs, strict=True)))
         for pairs in (palms, distractors(real, size))
