@@ -1,4 +1,5 @@
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -128,13 +129,16 @@ def test_the_callers_points_serve_on_any_background(side):
     drawn = draw_hand(4, colour=True, rotation=130, side=side)
     plain, landmarks = pc.extract_roi(drawn.image), landmarks_of(drawn)
     shares = np.column_stack([(landmarks + 0.5) / 480, np.zeros(21)])
+    objects = [SimpleNamespace(x=x, y=y, z=z) for x, y, z in shares]  # as MediaPipe gives them
     for hint in (
         {"gaps": drawn.gaps[::2]},
         {"gaps": drawn.gaps[::-2]},
         {"landmarks": landmarks},
         {"landmarks": shares},
+        {"landmarks": objects},
+        {"landmarks": SimpleNamespace(landmark=objects)},
     ):
-        assert offset(plain.corners, pc.extract_roi(drawn.image, **hint).corners) < 0.08
+        assert offset(plain.corners, pc.extract_roi(image=drawn.image, **hint).corners) < 0.08
         assert pc.verify(plain, pc.extract_roi(cluttered(drawn), **hint))
 
 

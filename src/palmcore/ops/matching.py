@@ -53,7 +53,7 @@ class Alignment(NamedTuple):
 
 def encode_crop(crop: NDArray[np.uint8], mask: NDArray[np.bool_]) -> tuple[bytes, Quality]:
     """Return the code of a 128x128 crop, whatever its quality, and that quality."""
-    if not type(crop) is type(mask) is np.ndarray or mask.dtype != np.bool_:
+    if not (isinstance(crop, np.ndarray) and isinstance(mask, np.ndarray) and mask.dtype == bool):
         crop, mask = real_array(crop, "a crop", 2), real_array(mask, "its mask", 2) != 0
     crop, mask = np.ascontiguousarray(crop), np.ascontiguousarray(mask)
     if crop.dtype != np.uint8 or not crop.shape == mask.shape == (128, 128):
