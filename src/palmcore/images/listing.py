@@ -40,7 +40,7 @@ def _walk(root: Path) -> Iterator[str]:
                 if child.name.startswith(".") or child.name in SYSTEM_FOLDERS:
                     continue
                 if not child.is_dir():
-                    if is_image(child.name):
+                    if child.name.lower().endswith(IMAGE_SUFFIXES):
                         yield folder + child.name
                 elif not child.is_symlink():
                     pending.append((f"{folder}{child.name}/", above))
