@@ -1,17 +1,20 @@
 """Telling a JPEG that lacks only its end marker from one that lacks pixels."""
 
 import io
+import math
 import re
+import warnings
 from contextlib import suppress
-from typing import IO
+from typing import IO, Any
 
-from PIL import JpegImagePlugin
+from PIL import Image, JpegImagePlugin
 
 from palmcore.errors import ImageError
 from palmcore.images.pixels import check_size
 
 SIGNATURE = b"\xff\xd8\xff"
 _END, _SCAN = b"\xff\xd9", b"\xff\xda"
+_FRAMES = (0xC0, 0xC1, 0xC2)
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")  # bar stuffed bytes, restarts and padding
 # What a decoder shows where its data ran out: mid-grey, which CMYK stores inverted.
 _BLANK = (128, (128, 128, 128), (127, 127, 127, 127))
@@ -22,6 +25,13 @@ class Jpeg(JpegImagePlugin.JpegImageFile):
 
     reduction = 1
 
+    def _open(self) -> None:
+        if _stated_pixels(self.fp) <= (Image.MAX_IMAGE_PIXELS or math.inf):
+            return super()._open()
+        # Since Pillow 13.1 the header warns too. Filters are shared, so they change only for this.
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            return super()._open()
+
     def _read_dpi_from_exif(self) -> None:
         """Skip a figure that is never used, and whose parsing fails on damaged EXIF."""
 
@@ -31,6 +41,17 @@ class Jpeg(JpegImagePlugin.JpegImageFile):
             self.reduction = round(width / drafted[1][2])
         self.load()
         return self
+
+
+def _stated_pixels(file: Any) -> int:
+    """Return the frame's width times its height, or 0 if the header is out of the ordinary."""
+    start = file.tell()
+    file.seek(start + 2)
+    while len(segment := file.read(9)) == 9 and segment[0] == 0xFF and segment[1] not in _FRAMES:
+        file.seek(int.from_bytes(segment[2:4]) - 7, io.SEEK_CUR)
+    file.seek(start)
+    is_frame = len(segment) == 9 and segment[0] == 0xFF
+    return int.from_bytes(segment[5:7]) * int.from_bytes(segment[7:9]) if is_frame else 0
 
 
 def load_jpeg(file: IO[bytes], name: str, least_side: int | None) -> Jpeg:

@@ -24,7 +24,8 @@ class _Tiff(TiffImagePlugin.TiffImageFile):
         if negative:
             tags[Tag.PhotometricInterpretation] = _WHITE_IS_ZERO
         if is_planar(self) and sample_bits(self) == 16 and self.tile[0].codec_name == "raw":
-            depth = ";16L" if tags.prefix == b"II" else ";16B"  # Pillow reads each plane as 8 bits.
+            # Before 13.1, Pillow reads each plane as 8 bits.
+            depth = ";16L" if tags.prefix == b"II" else ";16B"
             self.tile = [_with_depth(tile, depth) for tile in self.tile]
 
     def getexif(self) -> Image.Exif:
@@ -81,4 +82,4 @@ def is_scrambled(image: Any) -> bool:
 
 
 def _with_depth(tile: Any, depth: str) -> Any:
-    return tile._replace(args=(tile.args[0] + depth, *tile.args[1:]))
+    return tile._replace(args=(tile.args[0].partition(";")[0] + depth, *tile.args[1:]))
