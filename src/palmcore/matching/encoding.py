@@ -71,10 +71,10 @@ def encode_each(
 
 def encode_all(sources: Sequence[TemplateSource], crop: Cropper, name: str) -> list[Template]:
     """Raise the first refusal. A source that is no file is called `name`, with its position."""
+    made = encode_each([source for source in sources if not isinstance(source, Template)], crop)
     templates = []
-    for position, (source, result) in enumerate(
-        zip(sources, encode_each(sources, crop), strict=True)
-    ):
+    for position, source in enumerate(sources):
+        result = source if isinstance(source, Template) else next(made)
         if isinstance(result, Template):
             templates.append(result)
         elif isinstance(source, (str, os.PathLike)):
