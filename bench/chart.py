@@ -15,7 +15,7 @@ THREAD_COLOURS = {1: "#0072b2", 2: "#e69f00"}
 def main(files):
     runs = [json.loads(Path(file).read_text("utf-8"))["benchmarks"] for file in files]
     rows = [each["extra_info"] for run in runs for each in run]
-    rows = [row for row in rows if (row.get("target") or 0) > 1]
+    rows = [row for row in rows if row.get("peer") and (row["target"] or 0) > 1]
     works = list(dict.fromkeys(row["work"] for row in rows))
     # Where work was raced more than once, the closest race counts.
     by_ratio = sorted(rows, key=lambda row: -row["ratio"])
