@@ -4,5 +4,6 @@ project(palmcore LANGUAGES C CXX)
 # On Windows, so that the wheel needs no C++ runtime to be installed.
 set(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreaded)
 
-add_subdirectory(cpp)
+# The bindings come first, so that the longest compilation starts first.
 add_subdirectory(python)
+add_subdirectory(cpp)

@@ -13,6 +13,10 @@ endif()
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 find_package(Threads REQUIRED)
+# Precompiled headers save a third of the core's build, but ccache cannot store what uses one.
+if(CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
 
 function(palmcore_add_flags target)
   set(flags ${ARGN})
@@ -30,17 +34,20 @@ file(GLOB portable_sources CONFIGURE_DEPENDS */*.cpp)
 file(GLOB simd_sources CONFIGURE_DEPENDS */*.simd.cpp)
 list(FILTER portable_sources EXCLUDE REGEX "(\\.simd\\.cpp|/tests/[^/]*)$")
 
-add_library(palmcore_core STATIC ${portable_sources})
+add_library(palmcore_core OBJECT ${portable_sources})
 # No fused multiply-add here, so portable code rounds alike on every processor.
 palmcore_add_flags(palmcore_core ${common_flags} -ffp-contract=off)
 target_link_libraries(palmcore_core PUBLIC Threads::Threads)
+target_precompile_headers(palmcore_core PRIVATE <algorithm> <array> <cmath> <functional> <memory>
+                          <numeric> <optional> <span> <stdexcept> <string> <vector>)
 
 # Each *.simd.cpp is compiled once per instruction set, into a namespace of that name.
 function(palmcore_add_isa isa)
   add_library(palmcore_${isa} OBJECT ${simd_sources})
   palmcore_add_flags(palmcore_${isa} ${common_flags} -ffp-contract=fast ${ARGN})
   target_compile_definitions(palmcore_${isa} PRIVATE PALMCORE_ISA=${isa})
-  target_sources(palmcore_core PRIVATE $<TARGET_OBJECTS:palmcore_${isa}>)
+  target_precompile_headers(palmcore_${isa} PRIVATE base/isa.hpp base/simd.hpp)
+  target_sources(palmcore_core INTERFACE $<TARGET_OBJECTS:palmcore_${isa}>)
 endfunction()
 
 # Ask the compiler, as base/isa.hpp does: its target need not be the system's processor.
