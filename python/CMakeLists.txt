@@ -7,12 +7,14 @@ pybind11_add_module(_core NO_EXTRAS ${binding_sources})
 target_link_libraries(_core PRIVATE palmcore_core)
 install(TARGETS _core LIBRARY DESTINATION palmcore)
 
-# The bridge to SciPy's BLAS is a module of its own, because importing it imports SciPy.
+# The bridge to SciPy's BLAS is a module of its own, because importing it imports SciPy. The few
+# routines are declared here, which spares the build from installing SciPy and NumPy for itself.
 add_custom_command(
   OUTPUT _blas.c
   COMMAND Python::Interpreter -m cython --module-name palmcore._blas
-          ${CMAKE_CURRENT_SOURCE_DIR}/_blas.pyx -o _blas.c
-  DEPENDS _blas.pyx
+          -I ${CMAKE_CURRENT_SOURCE_DIR}/declarations ${CMAKE_CURRENT_SOURCE_DIR}/_blas.pyx -o _blas.c
+  DEPENDS _blas.pyx declarations/scipy/linalg/cython_blas.pxd
+          declarations/scipy/linalg/cython_lapack.pxd
   VERBATIM)
 Python_add_library(_blas MODULE WITH_SOABI ${CMAKE_CURRENT_BINARY_DIR}/_blas.c)
 install(TARGETS _blas LIBRARY DESTINATION palmcore)

@@ -1,8 +1,9 @@
 # cython: language_level=3
 """Hands the core SciPy's BLAS and LAPACK, so that palmcore links neither."""
 
+cimport scipy.linalg.cython_blas as blas
+cimport scipy.linalg.cython_lapack as lapack
 from cpython.pycapsule cimport PyCapsule_New
-from scipy.linalg cimport cython_blas as blas, cython_lapack as lapack
 
 # In the order of dense::Lapack. Importing this module makes Cython compare each routine's
 # signature with SciPy's, and the typed pointer below pins their integers to the core's `int`.
