@@ -15,13 +15,10 @@ inline constexpr int kMostAgreement = 7;
 // Indexed by the moving cell. Unrelated cells agree by 0 on average; masked cells by 0 exactly.
 struct alignas(64) AgreementTable {
   std::int8_t whole[kCellValues][kCellValues];  // Then by the fixed cell.
-  std::int8_t halves[kCellValues][16];        // Then by its low three bits, or 8 + its high three.
-  float weights[kCellValues][kOrientations];  // What each sign of the fixed cell is worth.
+  std::int8_t halves[kCellValues][2][16];       // Then by its low three bits, or its high three.
+  float weights[kCellValues][kOrientations];    // What each sign of the fixed cell is worth.
 };
 
 const AgreementTable& agreement_table(int turn_steps = 0);
-
-// Equal signs minus unequal ones.
-const AgreementTable& plain_agreement_table();
 
 }  // namespace palmcore

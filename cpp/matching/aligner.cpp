@@ -48,7 +48,7 @@ Similarity Aligner::similarity(PalmCode moving) {
   moving_strokes_ = moving.strokes();
   discount_ = discount(fixed_strokes_, moving_strokes_);
   moving_cells_ = kernels_->unpack(moving.bytes, moving_);
-  kernels_->correlate_blocks(fixed_, moving_, plain_agreement_table(), block_maps_);
+  kernels_->correlate_blocks(fixed_, moving_, block_maps_);
   int votes[kHypotheses.size()];
   for (std::size_t i = 0; i < kHypotheses.size(); ++i) {
     alignas(64) std::uint8_t sums[kCoarseShifts];

@@ -13,7 +13,7 @@ namespace palmcore {
 
 class Aligner {
  public:
-  // An aligner holds about 200 KB of working memory, so each thread keeps two for good.
+  // An aligner holds about 180 KB of working memory, so each thread keeps two for good.
   static Aligner& of_this_thread(bool second = false);
 
   // The code must outlive the comparisons with it.

@@ -7,7 +7,7 @@ namespace {
 
 // Rounds one coordinate of each block to whole cells, after the common half-cell offset that loses
 // least, and returns that offset.
-int round_places(double along_x, double along_y, std::int8_t* places) {
+int round_places(double along_x, double along_y, int* places) {
   const auto exact = [&](int block) {
     return 12 + along_x * (block % 4 * 8 - 12) + along_y * (block / 4 * 8 - 12);
   };
@@ -19,7 +19,7 @@ int round_places(double along_x, double along_y, std::int8_t* places) {
   }
   const int half = loss[1] < loss[0];
   for (int block = 0; block < kBlocks; ++block) {
-    places[block] = std::int8_t(std::floor(exact(block) + half / 2.0 + 0.5));
+    places[block] = int(std::floor(exact(block) + half / 2.0 + 0.5));
   }
   return half;
 }
@@ -30,8 +30,11 @@ Hypothesis make(int cos, int sin) {
   Hypothesis hypothesis{{cos * kUnit, -sin * kUnit, sin * kUnit, cos * kUnit, 0, 0},
                         {},
                         int(std::sqrt((cos - 32) * (cos - 32) + sin * sin) / 2)};
-  hypothesis.pose.x = round_places(cos / 32.0, -sin / 32.0, hypothesis.places.x) * Pose::kOne;
-  hypothesis.pose.y = round_places(sin / 32.0, cos / 32.0, hypothesis.places.y) * Pose::kOne;
+  int x[kBlocks], y[kBlocks];
+  hypothesis.pose.x = round_places(cos / 32.0, -sin / 32.0, x) * Pose::kOne;
+  hypothesis.pose.y = round_places(sin / 32.0, cos / 32.0, y) * Pose::kOne;
+  for (int block = 0; block < kBlocks; ++block)
+    hypothesis.places.corners[block] = std::uint16_t(BlockMaps::at(block, x[block], y[block]));
   hypothesis.places.turned = sin != 0;
   return hypothesis;
 }

@@ -26,28 +26,34 @@ inline constexpr int kMostDrift = 6;
 // The fine search tries 8 x 8 shifts, from -3 to 4 fine cells, around each cell's place.
 inline constexpr int kWindow = 8, kWindowOrigin = 3, kFineShifts = kWindow * kWindow;
 
-// Without a 64-entry shuffle, a cell is split over two planes of three bits.
 struct alignas(64) FixedCode {
   static constexpr int kFineRows = kFineSide + 2 * kWindow;
   static constexpr int kFineColumns = kFineRows - kWindow + 1;
-  static constexpr int kCoarseBorder = 4, kCoarseRows = kCoarseSide + 2 * kCoarseBorder + 2;
+  static constexpr int kCoarseBorder = 4, kPairedRows = 4, kCoarseRows = kCoarseSide + 4;
 
   // [x][y]: the 8 cells from (x, y) rightwards, in a grid with a masked border of 8.
-  std::uint8_t fine[2][kFineColumns][kFineRows][kWindow];
-  // [y % 2][x]: the grid moved up by y % 2 and left by x, in a masked border.
-  std::uint8_t coarse[2][2][8][kCoarseRows][kCoarseSide];
+  std::uint8_t fine[kFineColumns][kFineRows][kWindow];
+  // [moving cell][y][x]: how many of its signs the coarse cell there shares, in a masked border.
+  // A masked cell shares half. The high four bits tell the same of the cell kPairedRows below.
+  std::uint8_t shared_signs[kCellValues][kCoarseRows][kCoarseSide];
 };
 
-// Each block's agreement, from 0 to 15, with its top left corner at each coarse cell.
+// Each block's agreement, from 0 to 15, with its top left corner at each coarse cell. A row is a
+// cache line, centred on the block's own place, so that no load of a vote straddles two.
 struct alignas(64) BlockMaps {
   static constexpr std::uint8_t kNeutral = 4;
-  static constexpr int kBorder = kReach + kMostDrift + 2, kRows = kCoarseSide + 2 * kBorder;
-  std::uint8_t levels[kBlocks][kRows][kCoarseSide];
+  static constexpr int kBorder = kReach + kMostDrift, kRows = 2 * kBorder + 1, kRowBytes = 64;
+  std::uint8_t levels[kBlocks * kRows * kRowBytes];
+
+  static constexpr int at(int block, int x, int y) {
+    return (block * kRows + kBorder + y - block / 4 * 8) * kRowBytes + kRowBytes / 2 + x -
+           block % 4 * 8;
+  }
 };
 
-// Where a scale and turn put each block's top left corner, in coarse cells.
+// Where a scale and turn put each block's top left corner, as BlockMaps::at gives it.
 struct BlockPlaces {
-  std::int8_t x[kBlocks], y[kBlocks];
+  std::uint16_t corners[kBlocks];
   bool turned;
 };
 
@@ -79,8 +85,8 @@ struct MatchKernels {
   // Returns the number of fine cells that are not masked.
   int (*unpack)(const std::uint8_t* bytes, Code&);
   void (*fix)(const Code&, FixedCode&);
-  // Writes only the rows that blocks can reach; the others must hold kNeutral.
-  void (*correlate_blocks)(const FixedCode&, const Code& moving, const AgreementTable&, BlockMaps&);
+  // Writes only the places that blocks can reach; the others must hold kNeutral.
+  void (*correlate_blocks)(const FixedCode&, const Code& moving, BlockMaps&);
   // Sums the blocks for every shift within reach, and returns the largest sum.
   int (*vote)(const BlockMaps&, const BlockPlaces&, std::uint8_t* sums);
   // Reads every fourth cell with 1 lattice, every second with 2, and all with 4.

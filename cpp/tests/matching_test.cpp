@@ -131,29 +131,36 @@ TEST(votes_equal_direct_bit_counts) {
   const auto maps = std::make_unique<BlockMaps>();
   std::memset(maps.get(), BlockMaps::kNeutral, sizeof *maps);
   const MatchKernels& kernels = active_match_kernels();
-  kernels.correlate_blocks(pair->fixed, pair->moving, plain_agreement_table(), *maps);
-  const auto level = [&](int block, int left, int top) {
+  kernels.correlate_blocks(pair->fixed, pair->moving, *maps);
+  // Rows run on into each other, and what is above or below the grid is masked.
+  const auto level = [&](int block, int left, int top) -> int {
+    const int first_row = top - (left < 0), home = block / 4 * 8;
+    if (left < -3 || left > 27 || first_row < std::max(home - kReach, -4) ||
+        first_row >= std::min(home + kReach, 28))
+      return BlockMaps::kNeutral;
     int sum = 0;
     for (int i = 0; i < 64; ++i) {
-      const int x = i % 8, y = i / 8;
+      const int x = i % 8, y = i / 8, under = (top + y) * kCoarseSide + left + x;
+      if ((x + y) % 2 || under < 0 || under >= kCoarseCells) continue;
       const unsigned own =
-          pair->moving.cells[kFineCells + (block / 4 * 8 + y) * kCoarseSide + block % 4 * 8 + x];
-      const unsigned other =
-          pair->fixed_code.cells[kFineCells + (top + y) * kCoarseSide + left + x];
-      if ((x + y) % 2 == 0 && own != kMasked && other != kMasked)
-        sum += 6 - 2 * std::popcount(own ^ other);
+          pair->moving.cells[kFineCells + (home + y) * kCoarseSide + block % 4 * 8 + x];
+      const unsigned other = pair->fixed_code.cells[kFineCells + under];
+      if (own != kMasked && other != kMasked) sum += 6 - 2 * std::popcount(own ^ other);
     }
     return std::clamp(((sum + 4) >> 3) + BlockMaps::kNeutral, 0, 15);
   };
-  for (const Hypothesis& hypothesis : kHypotheses) {
+  for (const Hypothesis& hypothesis : {kHypotheses[0], kHypotheses[22], kHypotheses[23]}) {
     alignas(64) std::uint8_t sums[kCoarseShifts] = {};
-    const BlockPlaces& places = hypothesis.places;
-    const int most = kernels.vote(*maps, places, sums);
+    const int most = kernels.vote(*maps, hypothesis.places, sums);
     CHECK(most == *std::max_element(sums, sums + kCoarseShifts));
-    if (hypothesis.pose.xx > 28 * Pose::kOne / 32 || hypothesis.pose.xy != 0) continue;
-    int expected = 0;  // Shrunk and moved one cell right, every block is wholly on the grid.
-    for (int block = 0; block < kBlocks; ++block)
-      expected += level(block, places.x[block] + 1, places.y[block]);
-    CHECK(sums[kReach * kCoarseSide + kCoarseSide / 2 + 1] == expected);
+    std::vector<int> expected(kCoarseShifts);
+    const int reach = hypothesis.places.turned ? kTurnedReach : kReach;
+    for (int block = 0; block < kBlocks; ++block) {
+      const int corner = hypothesis.places.corners[block] - BlockMaps::at(block, -16, -16);
+      const int x = corner % BlockMaps::kRowBytes - 16, y = corner / BlockMaps::kRowBytes - 16;
+      for (int i = (kReach - reach) * kCoarseSide; i < (kReach + reach) * kCoarseSide; ++i)
+        expected[i] += level(block, x + i % kCoarseSide - 16, y + i / kCoarseSide - kReach);
+    }
+    CHECK(std::ranges::equal(expected, sums));
   }
 }
