@@ -2,11 +2,11 @@
 
     python examples/door_entry.py
 
-It runs on synthetic hands. For a real door, replace `camera` and `visitors` with your own, give
-the gallery a path, and store the PINs and the failures too, so that a power cut resets no limit.
+It runs on synthetic hands. For a real door, replace `camera` and `visitors` with your own, and
+give the gallery a path. Store the PINs and the failures too, so that a power cut resets no limit.
 
-palmcore does no liveness detection: a good photo of a palm may pass. Hence the PIN. And each
-showing is another chance of a false match, so the error rates hold only if attempts are limited.
+The door asks for a PIN because palmcore has no liveness detection, so a good photo of a palm may
+be accepted. It limits the attempts because each one is another chance of a false match.
 """
 
 import hashlib
@@ -23,7 +23,7 @@ import palmcore as pc
 from palmcore.datasets import synthetic_hand
 from palmcore.images import ImageSource
 
-FAILURES_A_PERSON = 3
+FAILURES_PER_PERSON = 3
 FAILURES_AT_THE_DOOR = 10
 WINDOW_SECONDS = 300
 
@@ -70,7 +70,7 @@ class Door:
         # otherwise an impostor would learn which factor was right.
         salt, expected = self.pins.get(name, (bytes(16), b""))
         right_pin = hmac.compare_digest(pin_digest(pin, salt), expected)
-        if right_pin and self.recent_failures(name) < FAILURES_A_PERSON:
+        if right_pin and self.recent_failures(name) < FAILURES_PER_PERSON:
             self.failures[name].clear()
             return OPEN
         for key in {name, None}:

@@ -18,7 +18,7 @@ from palmcore.evaluation import evaluate, load_crops
 
 
 def embed(crops: np.ndarray) -> np.ndarray:
-    """Stand in for your network: local contrast on a 16x16 grid, one row a crop."""
+    """Stand in for your network: local contrast on a 16x16 grid, one row per crop."""
     fine = crops.reshape(-1, 16, 8, 16, 8).mean((2, 4))
     coarse = fine.reshape(-1, 8, 2, 8, 2).mean((2, 4)).repeat(2, 1).repeat(2, 2)
     return (fine - coarse).reshape(len(crops), -1)
@@ -40,7 +40,7 @@ def main() -> None:
 
         crops = load_crops(dataset)
         embeddings = embed(crops.images)
-        embeddings[~crops.acquired] = np.nan  # counted as misses
+        embeddings[~crops.acquired] = np.nan  # These images count as misses.
 
         evaluation = evaluate(dataset, {"my embedding": embeddings, "matcher": "matcher"})
         for result in evaluation.results:
