@@ -26,6 +26,11 @@ ROUNDS = 3
 SECONDS_PER_ROUND = 0.1
 
 
+# Freeing a large block makes glibc keep smaller ones for reuse, as it does in any long-lived
+# program. Until then NumPy's temporary arrays cost the peers a page fault for every 4 kB.
+bytes(30 << 20)
+
+
 @pytest.fixture(params=[1, 2], ids="{}threads".format)
 def threads(request):
     """Hold palmcore and every peer that is already imported to the same number of threads."""

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <type_traits>
 
 #include "base/view.hpp"
 
@@ -23,13 +24,18 @@ void copy_reflected(MatrixView<const Pixel> image, std::ptrdiff_t top, std::ptrd
   const int begin = int(std::clamp<std::ptrdiff_t>(-left, 0, cols));
   const int end = int(std::clamp<std::ptrdiff_t>(width - left, begin, cols));
   // The border is nearly always one mirror image of the columns beside it.
-  const bool mirrors_once = begin < width && cols - end < width && image.col_stride == 1;
+  const bool mirrors_once = begin < width && cols - end < width;
   for (int row = 0; row < rows; ++row, out += cols) {
     const Pixel* __restrict in = &image(reflect(top + row, image.rows), 0);
-    if (mirrors_once) {
-      for (int col = 0; col < begin; ++col) out[col] = in[-left - col];
-      for (int col = begin; col < end; ++col) out[col] = in[left + col];
-      for (int col = end; col < cols; ++col) out[col] = in[2 * (width - 1) - left - col];
+    const auto copy_row = [&](auto step) {
+      for (int col = 0; col < begin; ++col) out[col] = in[(-left - col) * step];
+      for (int col = begin; col < end; ++col) out[col] = in[(left + col) * step];
+      for (int col = end; col < cols; ++col) out[col] = in[(2 * (width - 1) - left - col) * step];
+    };
+    if (mirrors_once && image.col_stride == 1) {
+      copy_row(std::integral_constant<int, 1>{});
+    } else if (mirrors_once) {
+      copy_row(image.col_stride);
     } else {
       for (int col = 0; col < cols; ++col) {
         out[col] = in[std::ptrdiff_t(reflect(left + col, width)) * image.col_stride];

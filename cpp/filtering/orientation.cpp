@@ -18,6 +18,7 @@ namespace {
 constexpr std::size_t kTileRows = 128, kTileCols = 64;
 // With fewer levels than this, rounding the taps would change more than near-ties.
 constexpr double kLeastIntegerTap = 8000;
+constexpr int kMostScreenedAngles = 64, kLargestScreenedRadius = 48;
 
 // Subtracting the first filter from all of them keeps the winner and saves a sum.
 Quadrants differences_from_first(const FilterShape& shape, bool negated) {
@@ -38,8 +39,8 @@ Quadrants differences_from_first(const FilterShape& shape, bool negated) {
   return quadrants;
 }
 
-// Real pixels that are all whole numbers from 0 to 255 take the integer path, which is twice as
-// fast and gives what the same image gives as uint8.
+// Real pixels that are all whole numbers from 0 to 255 take the integer path, which
+// gives what the same image gives as uint8.
 template <class Real>
 bool narrow_to_bytes(const Real* pixels, std::size_t count, std::int16_t* whole) {
   constexpr std::size_t kChunk = 512;
@@ -75,25 +76,78 @@ void narrow_to_floats(const Real* pixels, std::size_t count, bool centre, float*
   for (std::size_t i = 0; i < count; ++i) real[i] = float(pixels[i] * scale - median);
 }
 
+// Compares rough counts of operations for each lane.
+template <class Pixel>
+bool screening_pays(const ScreenView& screen, int rows) {
+  const double sums = screen.angles - 1, side = screen.radius + 1;
+  const double direct = rows * sums * side * side * (std::is_integral_v<Pixel> ? 0.6 : 1);
+  return 1.3 * screen.length * (sums * (side + 16) + 30) < direct;
+}
+
+template <class Pixel, class Kernels>
+auto kernel_for(const Kernels& kernels) {
+  if constexpr (std::is_integral_v<Pixel>) {
+    return kernels.whole;
+  } else {
+    return kernels.real;
+  }
+}
+
 }  // namespace
+
+template <class Pixel>
+OrientationBank::Filters<Pixel>::Filters(const FilterShape& shape, const Quadrants& differences)
+    : bank(differences) {
+  if (shape.angles > kMostScreenedAngles || shape.radius > kLargestScreenedRadius) return;
+  for (int length : {kShortTransform, kLongTransform}) {
+    screens.emplace_back(bank.view(), shape.zero_mean, length);
+  }
+}
+
+template <class Pixel>
+void OrientationBank::Filters<Pixel>::map(int angles, const Pixel* first,
+                                          OrientationTile tile) const {
+  thread_local Scratch<float> memory;
+  const int radius = bank.view().radius;
+  const std::size_t for_strips = (tile.rows + 2 * radius) * (2 * radius + 1) * 16;
+  tile.scratch = memory.at_least(
+      std::max(for_strips, screens.empty() ? 0 : screens.back().scratch_size(tile.cols)));
+  // The largest filters leave a screen room for only half of a tile.
+  const int band =
+      screens.empty() || tile.rows <= screens.back().rows() ? tile.rows : kTileRows / 2;
+  for (int rows_left = tile.rows; rows_left > 0; rows_left -= band) {
+    tile.rows = std::min(band, rows_left);
+    const auto screen = std::find_if(screens.begin(), screens.end(),
+                                     [&](const Screen& each) { return each.rows() >= tile.rows; });
+    bool undecided = true;
+    if (screen != screens.end() && screening_pays<Pixel>(screen->view(), tile.rows)) {
+      undecided = kernel_for<Pixel>(active_screen_kernels())(screen->view(), first, tile);
+    } else {
+      std::fill_n(tile.indices, tile.rows * tile.cols, kUndecided);
+    }
+    if (undecided)
+      kernel_for<Pixel>(active_orientation_kernels())(bank.view(), angles, first, tile);
+    first += tile.rows * tile.stride, tile.indices += tile.rows * tile.cols;
+    tile.top -= tile.rows, tile.bottom -= tile.rows;
+  }
+}
 
 OrientationBank::OrientationBank(const FilterShape& shape, bool dark_lines)
     : OrientationBank(shape, differences_from_first(shape, dark_lines)) {}
 
 OrientationBank::OrientationBank(const FilterShape& shape, const Quadrants& differences)
-    : shape_(shape), whole_(differences), real_(differences) {}
+    : shape_(shape), whole_(shape, differences), real_(shape, differences) {}
 
 template <class Pixel>
 void OrientationBank::map(StackView<const Pixel> images, std::uint8_t* indices) const {
   using Real = std::conditional_t<std::is_integral_v<Pixel>, float, Pixel>;
-  const OrientationKernels& kernels = active_orientation_kernels();
   const std::size_t height = images.first.rows, width = images.first.cols;
   const int radius = shape_.radius, margin = radius + 1;
   // Huge banks get low tiles, so that an interrupt is seen in time.
   const std::size_t tile_rows = radius * radius * shape_.angles > 100'000 ? 8 : kTileRows;
   const std::size_t across = (width + kTileCols - 1) / kTileCols;
   const std::size_t tiles = across * ((height + tile_rows - 1) / tile_rows);
-  const bool whole_is_precise = whole_.largest_tap() >= kLeastIntegerTap;
+  const bool whole_is_precise = whole_.bank.largest_tap() >= kLeastIntegerTap;
 
   parallel_for(images.count * tiles, 1, [&](std::size_t task, std::size_t) {
     const std::size_t image = task / tiles;
@@ -110,12 +164,20 @@ void OrientationBank::map(StackView<const Pixel> images, std::uint8_t* indices) 
 
     thread_local Scratch<std::int16_t> whole_memory;
     thread_local Scratch<Real> raw_memory;
-    thread_local Scratch<float> real_memory, strip_memory;
+    thread_local Scratch<float> real_memory;
     std::int16_t* whole = whole_memory.at_least(count);
     Real* raw = raw_memory.at_least(count);
     float* real = real_memory.at_least(count);
-    float* scratch = strip_memory.at_least((rows + 2 * radius) * (2 * radius + 1) * 16);
     std::uint8_t winners[kTileRows * kTileCols];
+    const OrientationTile tile{.stride = stride,
+                               .rows = rows,
+                               .cols = cols,
+                               .scratch = nullptr,
+                               .indices = winners,
+                               .top = top == 0 ? 0 : -1,
+                               .bottom = top + kept_rows == height ? int(kept_rows) - 1 : -1,
+                               .left = left == 0 ? 0 : -1,
+                               .right = left + kept_cols == width ? int(kept_cols) - 1 : -1};
 
     bool is_whole = whole_is_precise;
     if (is_whole && std::is_integral_v<Pixel>) {
@@ -125,12 +187,10 @@ void OrientationBank::map(StackView<const Pixel> images, std::uint8_t* indices) 
       is_whole = is_whole && narrow_to_bytes(raw, count, whole);
     }
     if (is_whole) {
-      kernels.whole(whole_.view(), shape_.angles,
-                    {whole + first, stride, rows, cols, scratch, winners});
+      whole_.map(shape_.angles, whole + first, tile);
     } else {
       narrow_to_floats(raw, count, shape_.zero_mean, real);
-      kernels.real(real_.view(), shape_.angles,
-                   {real + first, stride, rows, cols, scratch, winners});
+      real_.map(shape_.angles, real + first, tile);
     }
     for (std::size_t row = 0; row < kept_rows; ++row) {
       std::memcpy(indices + (image * height + top + row) * width + left, winners + row * cols,

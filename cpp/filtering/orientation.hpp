@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "base/isa.hpp"
 #include "base/view.hpp"
 #include "filtering/bank.hpp"
+#include "filtering/screen.hpp"
 
 namespace palmcore {
 
@@ -24,25 +26,27 @@ class OrientationBank {
  private:
   OrientationBank(const FilterShape& shape, const Quadrants& differences);
 
+  // The filters for one type of pixel.
+  template <class Pixel>
+  struct Filters {
+    Filters(const FilterShape& shape, const Quadrants& differences);
+    void map(int angles, const Pixel* first, OrientationTile tile) const;
+
+    Bank<Pixel> bank;
+    std::vector<Screen> screens;  // Shortest first. A huge bank has none.
+  };
+
   FilterShape shape_;
-  Bank<std::int16_t> whole_;
-  Bank<float> real_;
+  Filters<std::int16_t> whole_;
+  Filters<float> real_;
 };
 
-// A part of an image with its border. Rows are a multiple of 4 and columns of 32.
-template <class Pixel>
-struct OrientationTile {
-  const Pixel* first;
-  std::ptrdiff_t stride;
-  int rows, cols;
-  void* scratch;
-  std::uint8_t* indices;  // rows x cols
-};
-
+// Each sums directly for the pixels whose index is kUndecided, and perhaps for their neighbours.
 // The banks hold each filter minus the first, which has no sums of its own.
 struct OrientationKernels {
-  void (*whole)(const BankView<std::int16_t>&, int angles, const OrientationTile<std::int16_t>&);
-  void (*real)(const BankView<float>&, int angles, const OrientationTile<float>&);
+  void (*whole)(const BankView<std::int16_t>&, int angles, const std::int16_t* first,
+                const OrientationTile&);
+  void (*real)(const BankView<float>&, int angles, const float* first, const OrientationTile&);
 };
 
 PALMCORE_KERNEL_TABLE(OrientationKernels, orientation_kernels)

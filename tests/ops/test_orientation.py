@@ -60,6 +60,25 @@ def test_any_image_and_bank(isa, shape, dtype, step, alpha, beta, radius, angles
     agreement(indices, image, -1 if dark else 1, **bank, zero_mean=zero_mean)
 
 
+@pytest.mark.parametrize(("size", "angles"), [(25, 12), (19, 6), (41, 7), (97, 30)])
+@pytest.mark.parametrize("kind", ["texture", "mirrored", "half flat", "faint"])
+def test_screening_changes_no_pixel(isa, kind, size, angles):
+    """A strip of a few rows is summed directly, and a tall image is screened first."""
+    image = texture((150, 70)).astype(np.uint8)
+    if kind == "mirrored":  # Exact ties away from the border.
+        image = np.hstack([image[:, :35], image[:, 33::-1]])
+    elif kind == "half flat":
+        image[:, 20:] = 255
+    elif kind == "faint":  # Near-ties beside a step that makes the rounding errors large.
+        image = image // 100 + np.uint8(250) * (np.arange(70) > 50)
+    strip = image[:6]
+    tall = np.pad(strip, [(0, 145), (0, 0)], "reflect")
+    bank = {"size": size, "angles": angles}
+    assert np.array_equal(orientation_map(tall, **bank)[:6], orientation_map(strip, **bank))
+    if size < 50:
+        agreement(orientation_map(image, **bank), image, **bank)
+
+
 @pytest.mark.parametrize(("gain", "offset"), [(1e-300, 0), (1e300, 0), (1, 1e9), (1 / 255, -3)])
 def test_brightness_and_contrast_do_not_matter(gain, offset):
     image = texture((64, 64))

@@ -25,14 +25,26 @@ def orientation_map(
 ) -> NDArray[np.uint8]:
     """Return the index p of the winning filter, at angle p * pi / angles, for each pixel.
 
-    `images` is (n, h, w), or one (h, w) image. A filter is (4u^2 - 2) exp(-u^2 - v^2) on
-    `size` x `size` taps, with u = (x cos t + y sin t) / alpha and v = (y cos t - x sin t) / beta;
-    x is the column and y points down. The border is NumPy's "reflect" and ties take the lowest
-    index.
+    A filter is (4u^2 - 2) exp(-u^2 - v^2), with u = (x cos t + y sin t) / alpha and
+    v = (y cos t - x sin t) / beta, where x is the column and y points down. The border is NumPy's
+    "reflect", and ties take the lowest index.
 
-    The least response wins, as in the paper, which follows bright lines; `polarity="dark"` takes
-    the largest, which follows creases. Without `zero_mean` the filters are the paper's to the
-    letter, and brightness picks the winner.
+    Args:
+        images: One (height, width) image or a batch of shape (n, height, width).
+        alpha: The filters' width across a line, in pixels.
+        beta: Their width along a line.
+        size: The number of taps along each side of a filter. It must be odd.
+        angles: The number of filters, which are spread evenly over half a turn.
+        zero_mean: Whether to subtract each filter's mean. Without that the filters are the
+            paper's to the letter, and brightness picks the winner.
+        polarity: With "bright" the least response wins, as in the paper, which follows bright
+            lines. With "dark" the largest wins, which follows creases.
+
+    Returns:
+        A uint8 array with the shape of `images`.
+
+    Raises:
+        InputError: The images are empty or hold NaN or infinity, or an option is out of range.
     """
     pixels = readable(images, "images", 2, 3)
     if 0 in pixels.shape[-2:]:
