@@ -27,9 +27,41 @@ void blend_rows(const std::uint8_t* rows, std::size_t stride, const float* weigh
   }
 }
 
+// Lane i is (q[0] + q[2]) + (q[1] + q[3]) of quad i. Stored crops depend on that order.
+PALMCORE_INLINE Quad totals(const Quad (&quads)[4]) {
+  const auto halve = [](Quad a, Quad b) {
+    return __builtin_shufflevector(a, b, 0, 1, 4, 5) + __builtin_shufflevector(a, b, 2, 3, 6, 7);
+  };
+  const Quad first = halve(quads[0], quads[1]), second = halve(quads[2], quads[3]);
+  return __builtin_shufflevector(first, second, 0, 2, 4, 6) +
+         __builtin_shufflevector(first, second, 1, 3, 5, 7);
+}
+
+// Blends grey pixels four at a time, and returns how many it has done.
+PALMCORE_INLINE int blend_grey_fours(const float* row, const int* starts, const float* weights,
+                                     int taps, int count, std::uint8_t* out) {
+  int i = 0;
+  for (; i + 4 <= count; i += 4, weights += 4 * taps) {
+    Quad sums[4] = {};
+    int tap = 0;
+    do {
+      for (int k = 0; k < 4; ++k) {
+        sums[k] += load_quad(row + starts[i + k] + tap) * load_quad(weights + k * taps + tap);
+      }
+    } while ((tap += 4) < taps);
+    const auto bytes =
+        Vec<std::uint8_t, 16>(__builtin_convertvector(totals(sums) + 0.5f, Vec<int, 16>));
+    const auto low =
+        __builtin_shufflevector(bytes, bytes, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12);
+    __builtin_memcpy(out + i, &low, 4);
+  }
+  return i;
+}
+
 void blend_columns(const float* row, int channels, const int* starts, const float* weights,
                    int taps, int count, std::uint8_t* __restrict out) {
-  for (int i = 0; i < count; ++i, weights += taps) {
+  int i = channels == 1 ? blend_grey_fours(row, starts, weights, taps, count, out) : 0;
+  for (weights += std::ptrdiff_t(i) * taps; i < count; ++i, weights += taps) {
     const float* from = row + std::ptrdiff_t(starts[i]) * channels;
     Quad sum{};
     if (channels == 1) {

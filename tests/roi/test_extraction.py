@@ -9,6 +9,7 @@ from PIL import Image
 
 import palmcore as pc
 from palmcore.datasets import draw_hand, synthetic_crop, synthetic_hand, synthetic_scan
+from palmcore.ops.cropping import may_show_outline
 from palmcore.roi import roi_from_crop
 
 HAND = draw_hand(1, colour=True, rotation=25)
@@ -196,12 +197,18 @@ def test_a_crop_passed_as_a_hand_names_cropped(size):
 
 
 @pytest.mark.parametrize(
-    "image", [HAND.image, synthetic_scan(0), synthetic_hand(0, size=(128, 128))]
+    "image",
+    [HAND.image, synthetic_scan(0), *(synthetic_hand(0, size=(n, 128)) for n in (128, 140))],
 )
 def test_a_hand_passed_as_a_crop_names_cropped(image):
     with pytest.raises(pc.CaptureError, match="cropped") as refusal:
         roi_from_crop(image)
     assert refusal.value.reason == "whole_hand"
+
+
+def test_a_crop_with_a_painted_corner_is_not_searched_for_a_hand():
+    crop = synthetic_crop(0)
+    assert not may_show_outline(np.where(np.tri(128, k=-60), 0, crop))
 
 
 def test_a_crop_of_any_size_comes_to_128():

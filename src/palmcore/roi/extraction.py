@@ -11,6 +11,7 @@ from palmcore.ops.cropping import warp_to_grey
 from palmcore.roi.finders import finder_named
 from palmcore.roi.finders.points import find_at_gaps, find_at_landmarks
 from palmcore.roi.geometry import Geometry, geometry_named
+from palmcore.roi.given import shaped_like_a_crop
 from palmcore.roi.hand import Finder, Hand, Points
 from palmcore.roi.record import SIZE, Roi
 from palmcore.roi.refusals import refusal
@@ -19,8 +20,6 @@ from palmcore.roi.refusals import refusal
 _LEAST_PICTURE_SIDE = 600
 _LEAST_SOURCE_SIDE = 48  # of the crop, in pixels
 _LEAST_ON_PALM = 0.6  # of the crop's area
-# No camera's frame is this near to square, so such a picture may be a crop.
-_CROP_ASPECT = 1.2
 
 
 def extract_roi(
@@ -68,8 +67,7 @@ def read_for(source: ImageSource, rule: Geometry) -> Picture:
 def find_hand(picture: Picture, finder: Finder) -> Hand:
     if isinstance(found := finder(picture), Hand):
         return found
-    shorter, longer = sorted(picture.pixels.shape[:2])
-    if longer < _CROP_ASPECT * shorter and found == "no_hand":
+    if found == "no_hand" and shaped_like_a_crop(picture.pixels):
         raise refusal(found, "if this is already a palm crop, pass cropped=True or --cropped")
     raise refusal(found)
 

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palmcore.errors import CaptureError
-from palmcore.images import ImageSource, read_image
+from palmcore.images import ImageSource, Pixels, read_image
 from palmcore.ops.cropping import may_show_outline, resize_to_grey
 from palmcore.roi.finders.outline import proven_outline
 from palmcore.roi.geometry import GIVEN
 from palmcore.roi.record import SIZE, Roi
 
+# No camera's frame is this near to square.
+_CROP_ASPECT = 1.2
 _ALL_PALM = np.ones((SIZE, SIZE), np.bool_)
 _ALL_PALM.flags.writeable = False
 
@@ -20,7 +22,8 @@ def roi_from_crop(source: ImageSource) -> Roi:
     """Bring a palm crop of any size to 128x128 grey. An array already like that is not copied."""
     pixels, reduction = read_image(source, least_side=4 * SIZE)
     height, width = pixels.shape[:2]
-    if (height != width or may_show_outline(pixels)) and proven_outline(pixels):
+    suspect = not shaped_like_a_crop(pixels) or may_show_outline(pixels)
+    if suspect and proven_outline(pixels):
         raise CaptureError(
             "whole_hand",
             "this image shows a whole hand, not a palm crop: leave out cropped=True or --cropped",
@@ -29,6 +32,11 @@ def roi_from_crop(source: ImageSource) -> Roi:
     if pixels.shape != (SIZE, SIZE):
         pixels = resize_to_grey(pixels, SIZE)
     return Roi(pixels, _ALL_PALM, corners, GIVEN)
+
+
+def shaped_like_a_crop(pixels: Pixels) -> bool:
+    height, width = pixels.shape[:2]
+    return bool(height < _CROP_ASPECT * width and width < _CROP_ASPECT * height)
 
 
 @lru_cache(maxsize=16)
