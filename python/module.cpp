@@ -1,3 +1,4 @@
+#include <atomic>
 #include <chrono>
 #include <exception>
 #include <thread>
@@ -28,6 +29,24 @@ void raise_pending_signal() {
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
 
+// A thread that finds the GIL taken sleeps, and waking it costs as much as encoding a crop. But a
+// thread that has just left the core is usually back in it within microseconds, so the others spin.
+using Clock = std::chrono::steady_clock;
+constexpr auto kTurnInPython = std::chrono::microseconds(100);
+std::atomic<Clock::time_point> turn_ends;
+thread_local Clock::time_point own_turn_ends;
+
+void await_turn() {
+  for (;; std::this_thread::yield()) {
+    Clock::time_point current = turn_ends;
+    const Clock::time_point now = Clock::now();
+    own_turn_ends = now + kTurnInPython;
+    if (now >= current && turn_ends.compare_exchange_strong(current, own_turn_ends)) return;
+  }
+}
+
+void end_turn() { turn_ends.compare_exchange_strong(own_turn_ends, Clock::time_point{}); }
+
 void translate_invalid_argument(std::exception_ptr thrown) {
   try {
     if (thrown) std::rethrow_exception(thrown);
@@ -42,12 +61,14 @@ Topic::Topic(const char* name, void (*bind)(py::module_&)) { topics().emplace_ba
 
 void without_gil(const std::function<void()>& call) {
   PyThreadState* state = PyEval_SaveThread();
+  end_turn();
   std::exception_ptr error;
   try {
     call();
   } catch (...) {
     error = std::current_exception();
   }
+  await_turn();
   try {
     PyEval_RestoreThread(state);
   } catch (...) {

@@ -1,6 +1,8 @@
+import itertools
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -59,3 +61,12 @@ def test_threaded_map_keeps_order_and_returns_refusals(threads):
     results = list(map_in_threads(halve, range(60)))
     assert results[::2] == list(range(30))
     assert [str(error) for error in results[1::2]] == [str(n) for n in range(1, 60, 2)]
+
+
+@pytest.mark.parametrize(("seconds", "most_ahead"), [(0, 400), (0.011, 12)])
+def test_threaded_map_reads_far_ahead_only_if_items_are_quick(threads, seconds, most_ahead):
+    taken = itertools.count()
+    results = map_in_threads(lambda number: (seconds and time.sleep(seconds)) or number, taken)
+    count = 2 * most_ahead
+    assert list(itertools.islice(results, count)) == list(range(count))
+    assert next(taken) <= count + most_ahead * pc.get_threads() / 2

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from typing import TypeAlias, cast
+from functools import partial
+from typing import Any, TypeAlias, cast
 
 from palmcore.checks import check_collection, progress_callback
 from palmcore.errors import CaptureError, PalmcoreError
 from palmcore.images import ImageSource
 from palmcore.matching.encoders import CURRENT, current_code
 from palmcore.matching.template import MAGIC, Template
-from palmcore.ops.runtime import map_in_threads
+from palmcore.ops.runtime import attempt, map_chunks
 from palmcore.progress import Progress, no_progress
 from palmcore.roi import Cropper, Roi
 
@@ -37,11 +38,17 @@ def encode(image: "Roi | ImageSource", *, cropped: bool = False, finder: str = "
 def crop_and_encode(image: "Roi | ImageSource", crop: Cropper) -> tuple[Roi, Template]:
     try:
         roi = image if isinstance(image, Roi) else crop(image)
-        return roi, Template(current_code(roi), roi.geometry, CURRENT.name)
+        return roi, _template_of(roi)
     except CaptureError as error:
-        if isinstance(image, (str, os.PathLike)):
-            raise error.about(os.fsdecode(image)) from None
-        raise
+        raise _about_file(error, image) from None
+
+
+def _template_of(roi: Roi) -> Template:
+    return Template(current_code(roi), roi.geometry, CURRENT.name)
+
+
+def _about_file(error: CaptureError, source: object) -> CaptureError:
+    return error.about(os.fsdecode(source)) if isinstance(source, (str, os.PathLike)) else error
 
 
 def encode_batch(
@@ -51,7 +58,21 @@ def encode_batch(
     finder: str = "auto",
     progress: Progress = no_progress,
 ) -> list[Template | PalmcoreError]:
-    """Encode on all threads. Each image gives, in order, its template or its refusal."""
+    """Make the templates of many images, on all threads.
+
+    Args:
+        images: Any mix of what `encode` takes. A generator is read only a little ahead.
+        cropped: Whether the images are already palm crops.
+        finder: How to find the hands otherwise, as in `extract_roi`.
+        progress: Called with a stage's name, the images done and the images in all.
+
+    Returns:
+        One entry for each image, in order: its template, or the error that `encode` would have
+        raised for it. One bad image therefore does not stop the others.
+
+    Raises:
+        InputError: `images` is a single image, or an option is wrong.
+    """
     check_collection(images, "images")
     progress = progress_callback(progress)
     total = len(images) if isinstance(images, Sized) else 0
@@ -66,7 +87,21 @@ def encode_each(
     sources: Iterable[TemplateSource], crop: Cropper
 ) -> Iterator[Template | PalmcoreError]:
     """Yield each source's template or its refusal, in order. Only a few are held at a time."""
-    return map_in_threads(lambda source: as_template(source, crop), sources)
+    return map_chunks(partial(_encode_chunk, crop), sources)
+
+
+def _encode_chunk(crop: Cropper, sources: list[TemplateSource]) -> list[Template | PalmcoreError]:
+    """Crop them all and then encode them all, so that threads seldom want the GIL together."""
+
+    def prepare(source: Any) -> Template | Roi:
+        return source if isinstance(source, Roi) else ready_template(source) or crop(source)
+
+    prepared = [attempt(prepare, source) for source in sources]
+    results = [attempt(_template_of, each) if isinstance(each, Roi) else each for each in prepared]
+    return [
+        _about_file(result, source) if isinstance(result, CaptureError) else result
+        for result, source in zip(results, sources, strict=True)
+    ]
 
 
 def encode_all(sources: Sequence[TemplateSource], crop: Cropper, name: str) -> list[Template]:
