@@ -78,8 +78,7 @@ def pywavelets_subband(crops):
 
 
 @both_floats
-@pytest.mark.parametrize("library", [True, False], ids=["scikit-learn", "numpy"])
-def test_kernel_matrix(race, data_dir, dtype, library):
+def test_kernel_matrix(race, data_dir, dtype):
     rows = subbands(data_dir).astype(dtype)
     gamma = default_gamma(rows)
 
@@ -103,9 +102,14 @@ def test_kernel_matrix(race, data_dir, dtype, library):
 
     np.testing.assert_allclose(ours()[::50], with_numpy()[::50], atol=1e-5)
     work = f"Centred Gaussian kernel matrix, 6000x256 {dtype}"
-    target = {"float32": 3, "float64": 2.5}[dtype]
-    peers = {"scikit-learn": with_scikit_learn} if library else {"NumPy in place": with_numpy}
-    race(work, ours, peers, target=target, rounds=2)
+    race(
+        work,
+        ours,
+        {"NumPy in place": with_numpy},
+        usual={"scikit-learn": with_scikit_learn},
+        limit=(f"{dtype} multiply-adds", rows.size * (len(rows) + 1) / 2),
+        target=2,
+    )
 
 
 @both_floats
@@ -196,19 +200,6 @@ def test_wed_one_probe(race, data_dir, dtype, prepared):
         peers["faiss"] = lambda: faiss.knn(probe / scale, scaled if prepared else means / scale, 1)
     work = f"WED, one probe, 600 {'prepared ' * prepared}means, 300 {dtype}"
     race(work, ours, peers, target=3, rounds=1)
-
-
-def test_dwt(race, data_dir):
-    crops = data.polyu(data_dir).images
-    model = DWT().fit(crops)
-    np.testing.assert_allclose(model.transform(crops), pywavelets_subband(crops), atol=1e-3)
-    race(
-        "Standardised DWT subband, an image of 600",
-        lambda: model.transform(crops),
-        {"PyWavelets": lambda: pywavelets_subband(crops)},
-        target=10,
-        items=len(crops),
-    )
 
 
 @pytest.mark.parametrize(("name", "load"), [("PolyU-I", data.polyu), ("Tongji", data.tongji)])

@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 import palmcore as pc
 from bench import data
 from bench.test_sparse import lars, peer_solver, unit
-from palmcore.methods import DCT, FFT, SVM, Gabor
+from palmcore.methods import SVM
 from palmcore.ops.runtime import map_in_threads
 from tests.filters import anisotropic_bank
 
@@ -54,41 +54,6 @@ def test_recipe(race, threads, data_dir, name, load):
     race(work, ours, {"SciPy and scikit-learn": peer}, target=5, rounds=1)
     # A randomized PCA moves the peer's rate a little either way.
     assert rank1["ours"] >= rank1["peer"] - 0.01
-
-
-def test_gabor(race, data_dir):
-    images = data.tongji(data_dir).images[:200]
-    ours = Gabor(standardize=False).fit(images)
-    y, x = np.mgrid[-32:33, -32:33]
-    k = (np.pi / 2 / 2 ** (np.arange(36) // 12 / 2))[:, None, None]
-    turn = (np.pi / 12 * (np.arange(36) % 12))[:, None, None]
-    bank = (k / 2 / np.pi) ** 2 * np.exp(
-        -((k / 2 / np.pi) ** 2) * (x**2 + y**2) / 2 + 1j * k * (x * np.cos(turn) + y * np.sin(turn))
-    )
-    spectra = fft.fft2(np.roll(np.pad(bank, [(0, 0), (0, 127), (0, 127)]), -68, (1, 2)))
-    spectra = spectra.astype(np.complex64) / 64
-
-    def magnitudes(image):
-        # Folding the spectrum subsamples the response, and leaves 64 times less to invert.
-        product = spectra * fft.fft2(np.pad(image, 32, "reflect").astype(np.float32))
-        folded = product.reshape(36, 8, -1).sum(axis=1).reshape(36, 24, 8, 24).sum(axis=2)
-        return np.abs(fft.ifft2(folded)[:, :16, :16]).ravel()
-
-    np.testing.assert_allclose(ours.transform(images[:1])[0], magnitudes(images[0]), atol=0.2)
-    peers = {"scipy.fft": lambda: each(magnitudes, images)}
-    race("Gabor magnitudes", lambda: ours.transform(images), peers, target=1, items=len(images))
-
-
-@pytest.mark.parametrize(("kind", "transform"), [(DCT, fft.dctn), (FFT, fft.rfft2)])
-def test_low_frequencies(race, threads, data_dir, kind, transform):
-    images = data.tongji(data_dir).images[:300]
-    ours = kind(standardize=False).fit(images)
-
-    def peer():
-        return transform(images.astype(np.float32), axes=(1, 2), workers=threads)[:, :16, :16]
-
-    work = f"{kind.__name__}, lowest 16x16"
-    race(work, lambda: ours.transform(images), {"scipy.fft": peer}, target=1, items=len(images))
 
 
 def test_svm(race, data_dir):

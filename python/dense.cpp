@@ -111,7 +111,7 @@ void bind_products(py::module_& module) {
   module.def(
       "separable_transform",
       [](const py::array& images, const Contiguous<T>& left, const Contiguous<T>& right,
-         bool standardize) {
+         bool standardize, unsigned magnitudes) {
         const auto image = typed(images, [](const auto& in) -> std::function<Source<T>(size_t)> {
           return [stack = stack_view(in)](size_t i) { return Source<T>::of(stack[i]); };
         });
@@ -119,12 +119,16 @@ void bind_products(py::module_& module) {
         require(left.size() > 0 && right.size() > 0 && left.shape(1) == images.shape(1) &&
                     right.shape(1) == images.shape(2),
                 "the operators do not fit the images");
+        require(magnitudes <= 2, "there is no such result");
+        const auto result = SeparableResult(magnitudes);
         const size_t count = images.shape(0);
-        return computed<T>(count, down.rows * across.rows, [&](T* out) {
-          separable_transform<T>(count, image, down, across, standardize, out);
-        });
+        return computed<T>(
+            count, separable_result_size(down.rows, across.rows, result), [&](T* out) {
+              separable_transform<T>(count, image, down, across, standardize, result, out);
+            });
       },
-      "images"_a.noconvert(), "left"_a.noconvert(), "right"_a.noconvert(), "standardize"_a);
+      "images"_a.noconvert(), "left"_a.noconvert(), "right"_a.noconvert(), "standardize"_a,
+      "magnitudes"_a);
 }
 
 template <class T>

@@ -51,36 +51,44 @@ void load_source(const Source<T>& source, T* to, size_t stride) {
   load_as<double>(source, to, stride);
 }
 
-// Interleaves the lanes of a and b, from lane `First` of each.
-template <class T, int First, int... Lane>
-PALMCORE_INLINE Vec<T> zip(Vec<T> a, Vec<T> b, std::integer_sequence<int, Lane...>) {
+// Cuts a and b into pairs of blocks of `Block` lanes, and takes block `Which` of each pair from
+// both.
+template <class T, int Block, int Which, int... Lane>
+PALMCORE_INLINE Vec<T> pick_blocks(Vec<T> a, Vec<T> b, std::integer_sequence<int, Lane...>) {
 #if defined(__clang__)
-  return __builtin_shufflevector(a, b, (First + Lane / 2 + Lane % 2 * kLanes<T>)...);
+  return __builtin_shufflevector(
+      a, b, (Lane + Which * Block + Lane / Block % 2 * (kLanes<T> - Block))...);
 #else
-  return __builtin_shuffle(a, b, Mask<T>{(First + Lane / 2 + Lane % 2 * kLanes<T>)...});
+  return __builtin_shuffle(
+      a, b, Mask<T>{(Lane + Which * Block + Lane / Block % 2 * (kLanes<T> - Block))...});
 #endif
+}
+
+// Swaps ever smaller blocks across the diagonal. Only the largest cross the halves of a vector,
+// which AVX2 does slowly.
+template <class T, int Block = kLanes<T> / 2>
+PALMCORE_INLINE void swap_blocks(Vec<T>* square) {
+  constexpr std::make_integer_sequence<int, kLanes<T>> kOrder;
+#pragma GCC unroll 16
+  for (int i = 0; i < kLanes<T>; ++i) {
+    if (i & Block) continue;
+    const Vec<T> a = square[i], b = square[i + Block];
+    square[i] = pick_blocks<T, Block, 0>(a, b, kOrder);
+    square[i + Block] = pick_blocks<T, Block, 1>(a, b, kOrder);
+  }
+  if constexpr (Block > 1) swap_blocks<T, Block / 2>(square);
 }
 
 template <class T>
 PALMCORE_INLINE void transpose_square(const T* from, std::ptrdiff_t from_stride, size_t rows,
                                       size_t cols, T* to, size_t stride) {
   constexpr int kSide = kLanes<T>;
-  constexpr std::make_integer_sequence<int, kSide> kOrder;
-  Vec<T> square[kSide], next[kSide];
+  Vec<T> square[kSide];
 #pragma GCC unroll 16
   for (int i = 0; i < kSide; ++i) {
     square[i] = size_t(i) < rows ? load_first(from + i * from_stride, cols) : Vec<T>{};
   }
-#pragma GCC unroll 4
-  for (int round = 0; round < __builtin_ctz(kSide); ++round) {
-#pragma GCC unroll 8
-    for (int i = 0; i < kSide / 2; ++i) {
-      next[2 * i] = zip<T, 0>(square[i], square[i + kSide / 2], kOrder);
-      next[2 * i + 1] = zip<T, kSide / 2>(square[i], square[i + kSide / 2], kOrder);
-    }
-#pragma GCC unroll 16
-    for (int i = 0; i < kSide; ++i) square[i] = next[i];
-  }
+  swap_blocks<T>(square);
 #pragma GCC unroll 16
   for (int i = 0; i < kSide; ++i) {
     if (size_t(i) < cols) store_first(to + i * stride, square[i], rows);

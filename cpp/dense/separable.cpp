@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <optional>
 #include <vector>
 
 #include "base/buffer.hpp"
 #include "base/parallel.hpp"
+#include "dense/axis_operator.hpp"
 #include "dense/blocks.hpp"
 #include "dense/products.hpp"
 
@@ -14,103 +17,126 @@ namespace {
 
 using std::size_t;
 
-// An operator cut into the blocks that are not zero: wavelet operators are banded.
 template <class T>
-class Operator {
- public:
-  explicit Operator(MatrixView<const T> matrix) : matrix_(matrix), row_sums_(matrix.rows) {
-    const auto add_up = kernels_for<T>(active_block_kernels()).add_up;
-    for (size_t row = 0; row < matrix.rows; ++row) {
-      row_sums_[row] = T(add_up(&matrix(row, 0), matrix.cols));
-    }
-    std::vector<char> used(matrix.cols);
-    for (size_t row = 0; row < matrix.rows; row += kGroup) {
-      const size_t rows = std::min(kGroup, matrix.rows - row);
-      std::fill(used.begin(), used.end(), 0);
-      for (size_t i = row; i < row + rows; ++i)
-        mark_nonzero(&matrix(i, 0), used.data(), used.size());
-      auto start = std::find(used.begin(), used.end(), 1);
-      bool add = false;
-      do {  // Rows of zeros get one empty block, which clears their part of the result.
-        const auto stop = std::find(start, used.end(), 0);
-        blocks_.push_back({row, rows, size_t(start - used.begin()), size_t(stop - start), add});
-        add = true;
-        start = std::find(stop, used.end(), 1);
-      } while (start != used.end());
-    }
-  }
-
-  // Both matrices have `cols` columns in rows of `stride`, a whole number of vectors.
-  void apply(const T* in, size_t cols, size_t stride, T* out) const {
-    const auto& kernels = kernels_for<T>(active_multiply_kernels());
-    for (const auto& [row, rows, col, depth, add] : blocks_) {
-      if (depth * cols > (1 << 20)) check_interrupt();
-      kernels.multiply({&matrix_(row, col), rows, depth, matrix_.row_stride, 1},
-                       {in + col * stride, cols, stride, kernels.panel_width}, out + row * stride,
-                       stride, add);
-    }
-  }
-
-  const T* row_sums() const { return row_sums_.data(); }
-
- private:
-  static constexpr size_t kGroup = 4;
-
-  struct Block {
-    size_t row, rows, col, depth;
-    bool add;
-  };
-
-  static void mark_nonzero(const T* __restrict values, char* __restrict used, size_t count) {
-    for (size_t j = 0; j < count; ++j) used[j] |= values[j] != 0;
-  }
-
-  MatrixView<const T> matrix_;
-  std::vector<T> row_sums_;
-  std::vector<Block> blocks_;
+struct Plan {
+  const AxisKernels<T>& kernels;
+  const AxisOperator<T>&down, &across;
+  bool standardize;
+  SeparableResult result;
 };
 
-// One thread's scratch memory, and the steps for one image.
+// One thread's scratch memory, and the steps for a few images. Each goes through the first operator
+// alone. That leaves narrow results, which go through the second operator side by side.
 template <class T>
 class Workspace {
  public:
-  Workspace(size_t height, size_t width, size_t out_rows, size_t out_cols)
-      : height_(height),
-        width_(width),
-        rows_(out_rows),
-        cols_(out_cols),
-        stride_(round_up(width, 16)),
-        narrow_stride_(round_up(out_rows, 16)),
-        pixels_(height * stride_),
-        half_(out_rows * stride_),
-        turned_(width * narrow_stride_),
-        result_(out_cols * narrow_stride_),
-        offset_(height),
-        scale_(height) {
+  explicit Workspace(const Plan<T>& plan)
+      : plan_(plan),
+        blocks_(kernels_for<T>(active_block_kernels())),
+        strip_(plan.kernels.strip_width),
+        height_(plan.down.view().length),
+        width_(plan.across.view().length),
+        rows_(plan.down.row_sums().size()),
+        cols_(plan.across.row_sums().size()),
+        stride_(round_up(width_, strip_)),
+        narrow_stride_(round_up(rows_, strip_)),
+        panel_(std::max(height_, width_) * strip_),
+        half_(rows_ * stride_),
+        turned_(width_ * narrow_stride_),
+        result_(cols_ * narrow_stride_),
+        products_(rows_ * cols_),
+        moments_(capacity()) {
     // The kernels read whole vectors, so the padding must hold harmless numbers.
-    if (stride_ != width) std::fill_n(pixels_.data(), height * stride_, T(0));
-    if (narrow_stride_ != out_rows) std::fill_n(turned_.data(), width * narrow_stride_, T(0));
+    std::fill_n(turned_.data(), width_ * narrow_stride_, T(0));
   }
 
-  void transform(Source<T> image, const Operator<T>& left, const Operator<T>& right,
-                 bool standardize, T* out) {
-    const auto& kernels = kernels_for<T>(active_block_kernels());
-    if (standardize) image = roughly_standardized(image);
-    load(image, pixels_.data(), stride_);
-    if (!standardize) require_finite(pixels_.data(), 0, 0, height_ * stride_);
-    left.apply(pixels_.data(), width_, stride_, half_.data());
-    kernels.transpose({half_.data(), rows_, width_, std::ptrdiff_t(stride_), 1}, turned_.data(),
-                      narrow_stride_);
-    right.apply(turned_.data(), rows_, narrow_stride_, result_.data());
-    kernels.transpose({result_.data(), cols_, rows_, std::ptrdiff_t(narrow_stride_), 1}, out,
-                      cols_);
-    if (standardize) finish_standardizing(left.row_sums(), right.row_sums(), out);
-    require_finite(out, 0, 0, rows_ * cols_);
+  size_t capacity() const { return narrow_stride_ / rows_; }
+
+  // `next` is the image that will be added after this one.
+  void add(size_t place, const Source<T>& image, const Source<T>& next) {
+    ColumnStrip<T> pixels = readable(image);
+    if (next.col_stride == 1 && next.row_stride == std::ptrdiff_t(width_) &&
+        height_ * width_ <= (1 << 15)) {
+      pixels.upcoming = static_cast<const char*>(next.data);
+      pixels.upcoming_bytes = height_ * strip_ * element_size(next.element);
+    }
+    moments_[place] = apply(plan_.down, pixels, half_.data(), stride_);
+    if (!std::isfinite(moments_[place].squares)) {
+      if (plan_.standardize) throw NotFinite{};
+      copied(image);  // The pixels may only be too large to square.
+      require_finite(pixels_.data(), 0, 0, pixels_.size());
+    }
+    blocks_.transpose({half_.data(), rows_, width_, std::ptrdiff_t(stride_), 1},
+                      turned_.data() + place * rows_, narrow_stride_);
+  }
+
+  void finish(size_t count, T* out) {
+    apply(plan_.across, strip_of(turned_.data(), narrow_stride_, count * rows_), result_.data(),
+          narrow_stride_);
+    const size_t size = separable_result_size(rows_, cols_, plan_.result);
+    for (size_t place = 0; place < count; ++place, out += size) {
+      T* products = plan_.result == SeparableResult::products ? out : products_.data();
+      blocks_.transpose(
+          {result_.data() + place * rows_, cols_, rows_, std::ptrdiff_t(narrow_stride_), 1},
+          products, cols_);
+      if (plan_.standardize) finish_standardizing(moments_[place], products);
+      require_finite(products, 0, 0, rows_ * cols_);
+      if (plan_.result == SeparableResult::products) continue;
+      plan_.kernels.magnitudes(products, rows_ / 2, cols_ / 2, 1, out);
+      if (plan_.result == SeparableResult::mirrored_magnitudes) {
+        plan_.kernels.magnitudes(products, rows_ / 2, cols_ / 2, -1, out + size / 2);
+      }
+      require_finite(out, 0, 0, size);
+    }
   }
 
  private:
+  ColumnStrip<T> strip_of(const T* data, size_t stride, size_t cols) const {
+    return {data,    false, std::ptrdiff_t(stride), round_up(cols, plan_.kernels.lanes), 0,
+            nullptr, 0};
+  }
+
+  Moments apply(const AxisOperator<T>& matrix, ColumnStrip<T> strip, T* out, size_t stride) const {
+    const auto view = matrix.view();
+    const size_t cols = strip.cols;
+    Moments moments;
+    for (size_t col = 0; col < cols; col += strip_) {
+      if (view.length * view.group_count > (1 << 12)) check_interrupt();
+      strip.cols = std::min(strip_, cols - col);
+      if (strip.cols < strip_) strip.upcoming_bytes = 0;
+      plan_.kernels.apply(view, strip, panel_.data(), out + col, stride, moments);
+      strip.data =
+          static_cast<const char*>(strip.data) + strip.cols * (strip.bytes ? 1 : sizeof(T));
+      strip.upcoming += strip.upcoming_bytes;
+    }
+    return moments;
+  }
+
+  // The image where it lies, if the kernel can read it there.
+  ColumnStrip<T> readable(Source<T> image) {
+    const auto [level, scale] =
+        plan_.standardize ? rough_level_and_scale(image) : std::pair<T, T>{0, 1};
+    const bool bytes = image.element == Element::uint8;
+    if ((bytes || image.element == kElement<T>) && image.col_stride == 1 && scale == 1 &&
+        width_ % plan_.kernels.lanes == 0) {
+      return {image.data, bytes, image.row_stride, width_, level, nullptr, 0};
+    }
+    levels_.assign(height_, level);
+    scales_.assign(height_, scale);
+    image = image.adjusted(levels_.data(), scales_.data());
+    image.by_row = true;
+    return copied(image);
+  }
+
+  ColumnStrip<T> copied(const Source<T>& image) {
+    const size_t stride = round_up(width_, plan_.kernels.lanes);
+    pixels_.resize(height_ * stride);
+    load(image, pixels_.data(), stride);
+    return strip_of(pixels_.data(), stride, width_);
+  }
+
   // A few pixels give a level and a scale at which sums of squares neither cancel nor overflow.
-  Source<T> roughly_standardized(Source<T> image) {
+  std::pair<T, T> rough_level_and_scale(const Source<T>& image) const {
     auto diagonal = image.block(0, 1, 0, std::min<size_t>({height_, width_, 15}));
     const size_t count = diagonal.cols;
     diagonal.col_stride = std::ptrdiff_t(height_ / count) * image.row_stride +
@@ -122,55 +148,65 @@ class Workspace {
     const auto [low, high] = std::minmax_element(samples, samples + count);
     const T largest = std::max(-*low, *high);
     const bool extreme = largest > T(1e9) || (largest < T(1e-9) && std::isnormal(largest));
-    std::fill_n(offset_.data(), height_, samples[count / 2]);
-    std::fill_n(scale_.data(), height_, extreme ? 1 / largest : 1);
-    image = image.adjusted(offset_.data(), scale_.data());
-    image.by_row = true;
-    return image;
+    return {samples[count / 2], extreme ? 1 / largest : 1};
   }
 
   // The transform is linear, so the exact mean and deviation can be taken out of its small result.
-  void finish_standardizing(const T* left_sums, const T* right_sums, T* out) const {
-    const auto& kernels = kernels_for<T>(active_block_kernels());
-    constexpr size_t kRun = 2048;
-    double sum = 0, squares = 0;
-    for (size_t at = 0, size = height_ * stride_; at < size; at += kRun) {
-      sum += kernels.sum(&pixels_[at], std::min(kRun, size - at));
-      squares += kernels.sum_of_squares(&pixels_[at], std::min(kRun, size - at));
-    }
-    if (!std::isfinite(squares)) throw NotFinite{};
-    const double count = double(height_ * width_), mean = sum / count;
-    const double variance = squares / count - mean * mean;
-    const T factor = variance > 0 ? T(1 / std::sqrt(variance)) : 0;
-    for (size_t i = 0; i < rows_; ++i, out += cols_) {
-      const T level = T(mean) * left_sums[i];
-      for (size_t j = 0; j < cols_; ++j) out[j] = (out[j] - level * right_sums[j]) * factor;
-    }
+  void finish_standardizing(const Moments& moments, T* products) const {
+    const double count = double(height_ * width_), mean = moments.sum / count;
+    const double variance = moments.squares / count - mean * mean;
+    plan_.kernels.standardize(contiguous_view(products, rows_, cols_), T(mean),
+                              plan_.down.row_sums().data(), plan_.across.row_sums().data(),
+                              variance > 0 ? T(1 / std::sqrt(variance)) : 0);
   }
 
-  size_t height_, width_, rows_, cols_, stride_, narrow_stride_;
-  Buffer<T> pixels_, half_, turned_, result_, offset_, scale_;
+  const Plan<T>& plan_;
+  const BlockKernels<T>& blocks_;
+  size_t strip_, height_, width_, rows_, cols_, stride_, narrow_stride_;
+  Buffer<T> panel_, half_, turned_, result_, products_;
+  std::vector<Moments> moments_;
+  std::vector<T> pixels_, levels_, scales_;  // For images that must be copied.
 };
+
+template <class T>
+bool are_equal(MatrixView<const T> a, MatrixView<const T> b) {
+  bool equal = a.rows == b.rows && a.cols == b.cols;
+  for (size_t row = 0; equal && row < a.rows; ++row) {
+    equal = std::memcmp(&a(row, 0), &b(row, 0), a.cols * sizeof(T)) == 0;
+  }
+  return equal;
+}
 
 }  // namespace
 
 template <class T>
 void separable_transform(size_t count, const std::function<Source<T>(size_t)>& image,
                          MatrixView<const T> left, MatrixView<const T> right, bool standardize,
-                         T* out) {
-  const Operator<T> down(left), across(right);
-  parallel_for(count, (1 << 19) / (left.cols * right.cols) + 1, [&](size_t begin, size_t end) {
-    Workspace<T> workspace(left.cols, right.cols, left.rows, right.rows);
-    for (size_t i = begin; i < end; ++i) {
-      workspace.transform(image(i), down, across, standardize, out + i * left.rows * right.rows);
+                         SeparableResult result, T* out) {
+  const auto& kernels = kernels_for<T>(active_axis_kernels());
+  const AxisOperator<T> down(left, kernels.group_size);
+  std::optional<AxisOperator<T>> across;
+  if (!are_equal(left, right)) across.emplace(right, kernels.group_size);
+  const Plan<T> plan{kernels, down, across ? *across : down, standardize, result};
+  const size_t size = separable_result_size(left.rows, right.rows, result);
+  const size_t grain = std::max<size_t>((1 << 19) / (left.cols * right.cols), 1);
+  parallel_for(count, grain, [&](size_t begin, size_t end) {
+    Workspace<T> workspace(plan);
+    for (size_t first = begin; first < end; first += workspace.capacity()) {
+      const size_t last = std::min(first + workspace.capacity(), end);
+      for (size_t i = first; i < last; ++i) {
+        workspace.add(i - first, image(i), image(std::min(i + 1, count - 1)));
+      }
+      workspace.finish(last - first, out + first * size);
     }
   });
 }
 
-template void separable_transform(size_t, const std::function<Source<float>(size_t)>&,
-                                  MatrixView<const float>, MatrixView<const float>, bool, float*);
-template void separable_transform(size_t, const std::function<Source<double>(size_t)>&,
-                                  MatrixView<const double>, MatrixView<const double>, bool,
-                                  double*);
+#define PALMCORE_INSTANTIATE(T)                                                      \
+  template void separable_transform(size_t, const std::function<Source<T>(size_t)>&, \
+                                    MatrixView<const T>, MatrixView<const T>, bool,  \
+                                    SeparableResult, T*);
+PALMCORE_INSTANTIATE(float)
+PALMCORE_INSTANTIATE(double)
 
 }  // namespace palmcore::dense

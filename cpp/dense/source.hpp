@@ -15,6 +15,10 @@ constexpr Element kElement = sizeof(T) == 1   ? Element::uint8
                              : sizeof(T) == 4 ? Element::float32
                                               : Element::float64;
 
+constexpr std::size_t element_size(Element element) {
+  return element == Element::uint8 ? 1 : element == Element::float32 ? 4 : 8;
+}
+
 // T is the type that is computed in. Kernels may read the fields but must not call the methods.
 template <class T>
 struct Source {
@@ -40,7 +44,7 @@ struct Source {
   }
 
   Source block(std::size_t row, std::size_t height, std::size_t col, std::size_t width) const {
-    const std::ptrdiff_t size = element == Element::uint8 ? 1 : element == Element::float32 ? 4 : 8;
+    const std::ptrdiff_t size = element_size(element);
     Source part = *this;
     part.data = static_cast<const char*>(data) +
                 (std::ptrdiff_t(row) * row_stride + std::ptrdiff_t(col) * col_stride) * size;

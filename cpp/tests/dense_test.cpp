@@ -117,7 +117,7 @@ void check_separable(size_t height, size_t width) {
   std::vector<T> out(5 * 17);
   separable_transform<T>(
       1, [&](size_t) { return Source<T>::of(image.view); }, left.view, right.view, true,
-      out.data());
+      SeparableResult::products, out.data());
   double mean = 0, variance = 0;
   for (double pixel : image.values) mean += pixel / double(height * width);
   for (double pixel : image.values) variance += std::pow(pixel - mean, 2) / double(height * width);

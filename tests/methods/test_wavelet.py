@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 import palmcore as pc
 from palmcore.methods.wavelet import DWT
-from palmcore.ops.separable import separable_transform
+from palmcore.ops.separable import separable_magnitudes, separable_transform
 from tests.arrays import arrays, assert_close, dtypes, sizes
 
 
@@ -31,6 +31,36 @@ def test_the_separable_transform_matches_numpy(isa, data, shape, dtype, standard
     # The mean's rounding, here and in the formula, falls also on pixels that standardise to zero.
     reach = np.maximum(abs(pixels), 1) if standardize else abs(pixels)
     assert_close(result, left @ pixels @ right.T, 512, (abs(left) @ reach @ abs(right.T)).max())
+
+
+@given(st.data(), st.tuples(sizes, st.sampled_from([1, 2, 16, 33, 80])), dtypes, st.booleans())
+def test_mirrored_operators_match_numpy(isa, data, shape, dtype, about_first_column):
+    """Rows that are all symmetric or antisymmetric take a path that folds the image."""
+    images = data.draw(arrays((5, *shape), dtype, 0, 1))
+
+    def mirrored(length):
+        rows = data.draw(arrays((6, length), np.float32)).astype(float).round(1)
+        signs = np.array([1, -1, -1, 1, 1, -1])[:, None]
+        result = rows + signs * np.roll(rows[:, ::-1], about_first_column, axis=1)
+        result[:, 0] += about_first_column
+        return result
+
+    left, right = mirrored(shape[0]), mirrored(shape[1])
+    pixels = standardized(images)
+    reach = (abs(left) @ np.maximum(abs(pixels), 1) @ abs(right.T)).max()
+    result = separable_transform(images, left, right, standardize=True)
+    assert_close(result, left @ pixels @ right.T, 512, reach)
+    planes = separable_magnitudes(images, left, right, standardize=True, mirrored=True)
+    for plane, sign in enumerate([1j, -1j]):
+        expected = (left[:3] + 1j * left[3:]) @ pixels @ (right[:3] + sign * right[3:]).T
+        assert_close(planes[:, plane], abs(expected), 512, 4 * reach)
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1e30])
+def test_magnitudes_neither_overflow_nor_vanish(isa, scale):
+    images = np.float32(scale) * np.ones((1, 1, 1), np.float32)
+    planes = separable_magnitudes(images, np.c_[[3.0, 4]], np.c_[[1.0, 0]], standardize=False)
+    assert planes.item() == pytest.approx(5 * scale, rel=1e-6, abs=0)
 
 
 @pytest.mark.parametrize("shape", [(128, 128), (150, 150), (67, 41)])

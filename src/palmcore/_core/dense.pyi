@@ -30,7 +30,7 @@ class Precision:
         b_turned: bool,
     ) -> _Array: ...
     def separable_transform(
-        self, images: _Array, left: _Array, right: _Array, standardize: bool
+        self, images: _Array, left: _Array, right: _Array, standardize: bool, magnitudes: int
     ) -> _Array: ...
     def training_kernel(
         self, rows: _Array, origin: _Array | None, turned: bool, kernel: Kernel, center: bool

@@ -7,8 +7,10 @@ from numpy.typing import ArrayLike
 
 from palmcore.checks import one_of, shown, whole_number
 from palmcore.errors import InputError
+from palmcore.methods.base import checked_images
 from palmcore.methods.wavelet import SeparableTransformer
 from palmcore.ops.precision import Array
+from palmcore.ops.separable import separable_magnitudes
 
 
 class DCT(SeparableTransformer):
@@ -27,6 +29,8 @@ class DCT(SeparableTransformer):
     def _operator(self, length: int) -> Array:
         frequencies = np.arange(min(whole_number(self.size, "size"), length))[:, None]
         waves = np.cos(np.pi / length * frequencies * (np.arange(length) + 0.5))
+        # The core halves its work for rows that are symmetric or antisymmetric to the last bit.
+        waves = (waves + waves[:, ::-1] * (-1) ** frequencies) / 2
         return np.asarray(waves * np.sqrt(np.where(frequencies, 2, 1) / length))
 
 
@@ -50,8 +54,9 @@ class FFT(SeparableTransformer):
 
     def _operator(self, length: int) -> Array:
         frequencies = np.arange(min(whole_number(self.size, "size"), length))[:, None]
-        phases = 2 * np.pi / length * frequencies * np.arange(length)
-        return np.asarray(np.vstack([np.cos(phases), -np.sin(phases)]) / np.sqrt(length))
+        waves = np.exp(-2j * np.pi / length * frequencies * np.arange(length))
+        waves = (waves + waves[:, -np.arange(length)].conj()) / 2  # Exactly mirrored, as in DCT.
+        return np.asarray(np.vstack([waves.real, waves.imag]) / np.sqrt(length))
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         super().fit(X)
@@ -67,25 +72,12 @@ class FFT(SeparableTransformer):
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        products = self._products(X)
-        real, imaginary = (part[:, self.kept_] for part in complex_parts(products))
         if self.values == "complex":
-            return np.hstack([real, imaginary])
-        return magnitude(real, imaginary)
-
-
-def complex_parts(products: Array, conjugate_right: bool = False) -> tuple[Array, Array]:
-    """Combine the products of two operators that each stack real rows over imaginary ones."""
-    rows, columns = products.shape[1] // 2, products.shape[2] // 2
-    real_real, real_imaginary = products[:, :rows, :columns], products[:, :rows, columns:]
-    imaginary_real, both = products[:, rows:, :columns], products[:, rows:, columns:]
-    if conjugate_right:
-        return real_real + both, imaginary_real - real_imaginary
-    return real_real - both, imaginary_real + real_imaginary
-
-
-def magnitude(real: Array, imaginary: Array) -> Array:
-    """`np.hypot`, several times faster: the complex absolute value is vectorised."""
-    values = np.empty(real.shape, np.result_type(real, np.complex64))
-    values.real, values.imag = real, imaginary
-    return np.abs(values)
+            upper, lower = np.split(self._products(X), 2, axis=1)
+            columns = self.kept_.shape[1]
+            real = upper[..., :columns] - lower[..., columns:]
+            imaginary = lower[..., :columns] + upper[..., columns:]
+            return np.hstack([real[:, self.kept_], imaginary[:, self.kept_]])
+        images = checked_images(self, X, fitting=False)
+        block = separable_magnitudes(images, self.left_, self.right_, standardize=self.standardize)
+        return block.reshape(-1, self.kept_.size).compress(self.kept_.ravel(), axis=1)

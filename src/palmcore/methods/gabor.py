@@ -7,10 +7,9 @@ from numpy.typing import ArrayLike
 
 from palmcore.checks import fits_in_memory, whole_number
 from palmcore.methods.base import checked_images
-from palmcore.methods.frequency import complex_parts, magnitude
 from palmcore.methods.pixels import CropTransformer
 from palmcore.ops.precision import Array, float_type
-from palmcore.ops.separable import separable_transform
+from palmcore.ops.separable import separable_magnitudes
 
 K_MAX, SIGMA, SPACING = np.pi / 2, 2 * np.pi, np.sqrt(2)
 _CHUNK_PIXELS = 2**20  # Keeps the crops and their products in cache from one filter to the next.
@@ -62,10 +61,13 @@ class Gabor(CropTransformer):
             crops, out = images[start : start + count], features[start : start + count]
             for scale, angle in np.ndindex(self.left_.shape[:2]):
                 left, right = self.left_[scale, angle], self.right_[scale, angle]
-                products = separable_transform(crops, left, right, standardize=self.standardize)
-                out[:, scale, angle] = magnitude(*complex_parts(products))
-                if 0 < angle < angles - angle:
-                    out[:, scale, -angle] = magnitude(*complex_parts(products, True))
+                mirrored = 0 < angle < angles - angle
+                planes = separable_magnitudes(
+                    crops, left, right, standardize=self.standardize, mirrored=mirrored
+                )
+                out[:, scale, angle] = planes[:, 0]
+                if mirrored:
+                    out[:, scale, -angle] = planes[:, 1]
         return features.reshape(len(images), self._n_features_out)
 
 
