@@ -8,7 +8,7 @@
 #include "codes/coder.hpp"
 #include "codes/distance.hpp"
 
-namespace palmcore::python {
+namespace palmcore::python::codes_bindings {
 namespace {
 
 using namespace codes;
@@ -77,4 +77,4 @@ void bind(py::module_& module) {
 const Topic topic{"codes", bind};
 
 }  // namespace
-}  // namespace palmcore::python
+}  // namespace palmcore::python::codes_bindings

@@ -12,7 +12,7 @@
 #include "dense/separable.hpp"
 #include "dense/wed.hpp"
 
-namespace palmcore::python {
+namespace palmcore::python::dense_bindings {
 namespace {
 
 using namespace dense;
@@ -284,4 +284,4 @@ void bind(py::module_& module) {
 const Topic topic{"dense", bind};
 
 }  // namespace
-}  // namespace palmcore::python
+}  // namespace palmcore::python::dense_bindings

@@ -1,7 +1,7 @@
 #include "binding.hpp"
 #include "filtering/orientation.hpp"
 
-namespace palmcore::python {
+namespace palmcore::python::filtering_bindings {
 namespace {
 
 template <class Pixel>
@@ -29,4 +29,4 @@ void bind(py::module_& module) {
 const Topic topic{"filtering", bind};
 
 }  // namespace
-}  // namespace palmcore::python
+}  // namespace palmcore::python::filtering_bindings

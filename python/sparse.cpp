@@ -3,7 +3,7 @@
 #include "binding.hpp"
 #include "sparse/pursuit.hpp"
 
-namespace palmcore::python {
+namespace palmcore::python::sparse_bindings {
 namespace {
 
 // These come untouched from the system, and most of them stay so. numpy.zeros would release the
@@ -49,4 +49,4 @@ void bind(py::module_& module) {
 const Topic topic{"sparse", bind};
 
 }  // namespace
-}  // namespace palmcore::python
+}  // namespace palmcore::python::sparse_bindings
