@@ -1,9 +1,11 @@
 """Verification error rates. A comparison matches when its score reaches the threshold."""
 
 import math
+import sys
 import warnings
 from bisect import bisect_left
 from copy import copy
+from operator import ge
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -116,11 +118,9 @@ class ErrorRates:
     @property
     def eer_threshold(self) -> float:
         """The better of the two scores between which the error rates cross."""
-        below, above = FAILED, math.inf
-        for scores in self.genuine, self.impostor:
-            at = bisect_left(scores, True, key=lambda score: self._far(score) <= self._frr(score))
-            below = max([below, *scores[max(at - 1, 0) : at].tolist()])
-            above = min([above, *scores[at : at + 1].tolist()])
+        if (below := self._score_before_crossing()) == FAILED:
+            return FAILED
+        above = min(_next_score(self.genuine, below), _next_score(self.impostor, below))
         if self._far(above) == self._frr(above):
             return above
         return min(below, above, key=self._half_total_error)
@@ -150,6 +150,21 @@ class ErrorRates:
         matches = len(impostor) - impostor.searchsorted(thresholds)
         misses = made.genuine.searchsorted(thresholds)
         return Curve(thresholds, matches / len(impostor), misses / len(made.genuine))
+
+    def _score_before_crossing(self) -> float:
+        """Return the highest score at which the FAR is still above the FRR."""
+        genuine, impostor = len(self.genuine), len(self.impostor)
+
+        def to_reject(misses: int) -> tuple[float, float]:
+            """The highest score of each kind that must fail, for a FAR within so many misses."""
+            rejected = impostor - misses * impostor // genuine
+            return (
+                self.genuine.item(misses - 1) if misses else FAILED,
+                self.impostor.item(rejected - 1) if rejected else FAILED,
+            )
+
+        at = bisect_left(range(genuine), True, key=lambda misses: ge(*to_reject(misses)))
+        return float(min(max(to_reject(at)), max(to_reject(max(at - 1, 0)))))
 
     def _compared(self) -> Self:
         if (made := self.acquired_only()) is None:
@@ -185,10 +200,14 @@ def threshold_passing(ascending: Values, share: float) -> float:
 
 def count_below(ascending: Values, threshold: float) -> int:
     """A failure is below every threshold."""
-    # A key of a wider type would make NumPy convert the whole array.
-    limit, threshold = float(np.finfo(ascending.dtype).max), float(threshold)
-    key = ascending.dtype.type(min(max(threshold, -limit), limit))
-    return int(ascending.searchsorted(key, "right" if float(key) < threshold else "left"))
+    # Unlike `searchsorted`, this compares at the threshold's own precision, and converts no array.
+    threshold = max(float(threshold), -sys.float_info.max)
+    return bisect_left(range(len(ascending)), threshold, key=ascending.item)
+
+
+def _next_score(ascending: Values, score: float) -> float:
+    at = count_below(ascending, math.nextafter(score, math.inf))
+    return float(ascending[at]) if at < len(ascending) else math.inf
 
 
 def _checked(threshold: float) -> float:
