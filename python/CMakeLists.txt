@@ -4,6 +4,9 @@ find_package(pybind11 CONFIG REQUIRED)
 file(GLOB binding_sources CONFIGURE_DEPENDS *.cpp)
 # NO_EXTRAS keeps link-time optimisation from mixing code of different instruction sets.
 pybind11_add_module(_core NO_EXTRAS ${binding_sources})
+# In one unit pybind11 is compiled once, not for each file. No hot loop is here, so -O2 serves.
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(_core PRIVATE palmcore_core)
 install(TARGETS _core LIBRARY DESTINATION palmcore)
 

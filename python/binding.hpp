@@ -1,9 +1,11 @@
 // What every binding shares. A binding views its arrays, allocates the result and makes one call
 // without the GIL. Array arguments are declared `.noconvert()`, so none is ever copied unseen.
+// All binding files are compiled as one unit, so each has a namespace of its own.
 #pragma once
 
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 
 #include <cstdint>
 #include <functional>

@@ -4,7 +4,7 @@
 #include "matching/encoder.hpp"
 #include "matching/mirror.hpp"
 
-namespace palmcore::python {
+namespace palmcore::python::matching_bindings {
 namespace {
 
 py::tuple encode_crop(const Contiguous<std::uint8_t>& crop, const Contiguous<bool>& mask) {
@@ -74,4 +74,4 @@ void bind(py::module_& module) {
 const Topic topic{"matching", bind};
 
 }  // namespace
-}  // namespace palmcore::python
+}  // namespace palmcore::python::matching_bindings

@@ -1,5 +1,3 @@
-#include <pybind11/stl.h>
-
 #include <array>
 
 #include "binding.hpp"
@@ -9,7 +7,7 @@
 #include "roi/resample.hpp"
 #include "roi/skin.hpp"
 
-namespace palmcore::python {
+namespace palmcore::python::roi_bindings {
 namespace {
 
 using Pair = std::array<float, 2>;
@@ -130,4 +128,4 @@ void bind(py::module_& module) {
 const Topic topic{"roi", bind};
 
 }  // namespace
-}  // namespace palmcore::python
+}  // namespace palmcore::python::roi_bindings

@@ -2,7 +2,7 @@
 #include "base/parallel.hpp"
 #include "binding.hpp"
 
-namespace palmcore::python {
+namespace palmcore::python::runtime_bindings {
 namespace {
 
 void bind(py::module_& module) {
@@ -22,4 +22,4 @@ void bind(py::module_& module) {
 const Topic topic{"runtime", bind};
 
 }  // namespace
-}  // namespace palmcore::python
+}  // namespace palmcore::python::runtime_bindings
