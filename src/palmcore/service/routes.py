@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security import HTTPBearer
 from starlette.convertors import PathConvertor, register_url_convertor
+from starlette.requests import HTTPConnection
 
 from palmcore.capture import assess
 from palmcore.errors import InputError
@@ -24,17 +25,19 @@ class _AnyText(PathConvertor):
 
 register_url_convertor("palmcore_name", _AnyText())
 _NAME = "{id:palmcore_name}"
-_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-async def _caller(request: Request, bearer: _Bearer) -> Caller:
-    desk: Desk = request.app.state.desk
-    caller = desk.access.caller(bearer.credentials if bearer else "", request.state.caller.address)
-    request.state.caller = caller
-    return caller
+class _Bearer(HTTPBearer):
+    """Finds the caller too, because each level of FastAPI's dependencies takes 0.1 ms."""
+
+    async def __call__(self, request: HTTPConnection) -> Any:
+        bearer = await super().__call__(request)
+        token, address = bearer.credentials if bearer else "", request.state.caller.address
+        request.state.caller = request.app.state.desk.access.caller(token, address)
+        return request.state.caller
 
 
-Anyone = Annotated[Caller, Depends(_caller)]
+Anyone = Annotated[Caller, Depends(_Bearer(scheme_name="HTTPBearer", auto_error=False))]
 Cropped = Annotated[bool, Query(description="The picture is a palm crop. Main token only.")]
 Mirror = Annotated[bool, Query(description="Also try its mirror image. Main token only.")]
 
