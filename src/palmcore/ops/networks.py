@@ -1,7 +1,6 @@
 """Runs the hand networks that the wheel carries, on LiteRT."""
 
 import os
-import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
@@ -67,6 +66,8 @@ def _load(name: str) -> _Loaded:
 @contextmanager
 def _without_greeting() -> Iterator[None]:
     """LiteRT announces itself on stderr, with no switch to stop it. All else is passed on."""
+    import tempfile
+
     with ExitStack() as stack:
         with suppress(OSError):  # There may be no stderr, or nowhere to write.
             stderr = stack.enter_context(os.fdopen(os.dup(2), "wb"))

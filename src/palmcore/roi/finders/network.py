@@ -1,7 +1,6 @@
 """Finds the nearest open palm in any scene, with two neural networks."""
 
 from functools import partial
-from statistics import median
 
 from palmcore.images import Picture, Pixels
 from palmcore.roi.finders.mediapipe import Landmarks, detect_hands, read_landmarks, view_of
@@ -133,7 +132,8 @@ def _shows_back(pixels: Pixels, landmarks: Landmarks, side: str) -> bool:
         return False
     view = view_of(landmarks.joints)
     direct, mirrored = (read_landmarks(pixels, each, True) for each in (view, view.mirrored()))
-    return _disagreement(median([landmarks.right, direct.right, 1 - mirrored.right]), side) > _BACK
+    _, median, _ = sorted([landmarks.right, direct.right, 1 - mirrored.right])
+    return _disagreement(median, side) > _BACK
 
 
 def _area(hand: Hand) -> float:
