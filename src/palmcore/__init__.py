@@ -68,6 +68,7 @@ else:
         "methods",
         "ops",
         "roi",
+        "service",
     )
 
     def __getattr__(name: str) -> Any:

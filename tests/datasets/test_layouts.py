@@ -43,13 +43,22 @@ LAYOUTS = [
         ["001_1_m_l_01.jpg 001-left 1", "001_2_h_l_01.jpg 001-left 2", "1_1_h_r_1.jpg 001-right 1"],
     ),
     ("palm_sample names", ["9_1.bmp 009 -", "030_1.bmp 030 -"]),
-    ("a folder a palm", ["p2/2.png p2 -", "p2/10.png p2 -", "p10/1.png p10 -", "手/ж.JPG 手 -"]),
-    ("a folder a palm", ["ana/left/1_1.png ana/left -", "ana/right/1_1.png ana/right -"]),
-    ("a folder a palm", ["left/7/1.png left/7 -", "right/7/1.png right/7 -"]),
-    ("a folder a palm", ["ana/L1.png ana-left -", "ana/right_1.png ana-right -"]),
-    ("a folder a palm", ["train/ana/1.png ana 1", "test/ana/1.png ana 2"]),
-    ("a folder a palm", ["a/session1/1.png a 1", "a/session2/1.png a 2", "b/session1/1.png b 1"]),
-    ("a folder a palm", ["1/1_1.png 1 -", "1/1_2.png 1 -", "2/2_1.png 2 -", "test/1.png test -"]),
+    (
+        "one folder per palm",
+        ["p2/2.png p2 -", "p2/10.png p2 -", "p10/1.png p10 -", "手/ж.JPG 手 -"],
+    ),
+    ("one folder per palm", ["ana/left/1_1.png ana/left -", "ana/right/1_1.png ana/right -"]),
+    ("one folder per palm", ["left/7/1.png left/7 -", "right/7/1.png right/7 -"]),
+    ("one folder per palm", ["ana/L1.png ana-left -", "ana/right_1.png ana-right -"]),
+    ("one folder per palm", ["train/ana/1.png ana 1", "test/ana/1.png ana 2"]),
+    (
+        "one folder per palm",
+        ["a/session1/1.png a 1", "a/session2/1.png a 2", "b/session1/1.png b 1"],
+    ),
+    (
+        "one folder per palm",
+        ["1/1_1.png 1 -", "1/1_2.png 1 -", "2/2_1.png 2 -", "test/1.png test -"],
+    ),
 ]
 
 
@@ -181,7 +190,7 @@ def test_loading_needs_no_heavy_library(tmp_path):
         ("polyu1", "PolyU-I: 600 whole hands, 100 palms, 2 capture sessions"),
         ("tongji-roi", "Tongji: 6,000 crops, 300 palms, 2 capture sessions"),
         ("iitd-roi", "IITD: 1,040 crops, 178 palms, capture sessions unknown"),
-        ("hands/11k", "a folder a palm: 152 whole hands, 45 palms, capture sessions unknown"),
+        ("hands/11k", "one folder per palm: 152 whole hands, 45 palms, capture sessions unknown"),
         ("hands/iitd", "palm_sample names: 9 whole hands, 9 palms, capture sessions unknown"),
         ("hands/tongji", "Tongji: 11 whole hands, 2 palms, capture sessions unknown"),
     ],

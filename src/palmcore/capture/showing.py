@@ -68,6 +68,9 @@ class Capture:
     Args:
         finder: How the hand is first found, as in `extract_roi`.
         geometry: As in `extract_roi`. Only a gallery of "scanner" crops needs another.
+
+    Raises:
+        InputError: There is no such finder or geometry.
     """
 
     def __init__(self, *, finder: str = "auto", geometry: str = "palm") -> None:

@@ -35,7 +35,8 @@ OUTPUTS = ("results", "scores", "report", "roc", "det", "cmc")
 @click.option("--n-components", type=int, help="Each recipe's feature length.")
 @click.option("--calibration", type=PATH, help="The matcher's calibration file.")
 @click.option(
-    "--geometry", help="The crop: palm or scanner. By default scanner on PolyU, bar the matcher."
+    "--geometry",
+    help="The crop: palm or scanner. By default scanner on PolyU, except for the matcher.",
 )
 @finder_option
 @click.option(

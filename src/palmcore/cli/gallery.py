@@ -102,5 +102,5 @@ def duplicates_command(path: Path, scheduler: str | None, as_json: bool, **optio
 
 
 def _evidence(outcome: "Decision | Identification") -> str:
-    beyond = ", beyond the measured range" if outcome.extrapolated else ""
-    return f"score {outcome.score:.1f}; a match needs {outcome.threshold:.1f}{beyond}"
+    note = ", where the error rate is extrapolated" if outcome.extrapolated else ""
+    return f"score {outcome.score:.1f}; a match needs {outcome.threshold:.1f}{note}"

@@ -19,7 +19,7 @@ class DatasetError(InputError):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """`paths`, `labels` and `sessions` have one entry an image. A label names one palm."""
+    """`paths`, `labels` and `sessions` have one entry per image. A label names one palm."""
 
     root: Path
     layout: str

@@ -23,7 +23,7 @@ def read_palm_folders(images: Sequence[str]) -> Listing:
     strays = palms.pop("", [])
     entries = [entry for palm in sorted(palms, key=natural_key) for entry in _by_hand(palms[palm])]
     notes = [f"left out {len(strays)} in no palm's folder, such as {s.path}" for s in strays[:1]]
-    return Listing("a folder a palm", entries, tuple(notes))
+    return Listing("one folder per palm", entries, tuple(notes))
 
 
 def _palm_and_session(folder: str) -> tuple[str, int | None]:

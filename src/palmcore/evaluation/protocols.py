@@ -38,6 +38,7 @@ class Split:
 
     @property
     def all_pairs(self) -> bool:
+        """Whether one set of images is compared with itself."""
         return np.array_equal(self.references, self.probes)
 
     def held_apart(self) -> Indices:
@@ -100,12 +101,32 @@ class Protocol:
 
 
 def default_protocol(data: Dataset | ArrayLike) -> Protocol:
-    """Split by capture session where two are known, and otherwise use all pairs."""
+    """Split by capture session where two are known, and otherwise use all pairs.
+
+    Args:
+        data: A dataset, or the label of each image.
+
+    Returns:
+        The protocol, to pass to `evaluate`.
+
+    Raises:
+        InputError: There are no labels, or one is missing.
+    """
     return by_session(data) if _has_sessions(data) else all_pairs(data)
 
 
 def all_pairs(data: Dataset | ArrayLike) -> Protocol:
-    """Compare every image with every other. `data` is a dataset or its labels."""
+    """Compare every image with every other.
+
+    Args:
+        data: A dataset, or the label of each image.
+
+    Returns:
+        The protocol, to pass to `evaluate`.
+
+    Raises:
+        InputError: There are no labels, or one is missing.
+    """
     labels = _labels(data)
     everything = np.arange(len(labels))
     return Protocol("all-pairs", "all pairs of images", labels, (Split(everything, everything),))
@@ -114,7 +135,19 @@ def all_pairs(data: Dataset | ArrayLike) -> Protocol:
 def by_session(
     data: Dataset | ArrayLike, k: int | None = None, *, sessions: ArrayLike | None = None
 ) -> Protocol:
-    """Enrol the first capture session, or each palm's first `k` of it, and probe the later ones."""
+    """Enrol the first capture session, and probe the later ones.
+
+    Args:
+        data: A dataset, or the label of each image.
+        k: Enrol only each palm's first `k` images of that session. By default all are enrolled.
+        sessions: The capture session of each image. By default they are the dataset's.
+
+    Returns:
+        The protocol, to pass to `evaluate`.
+
+    Raises:
+        InputError: The sessions are unknown, or no image is left to enrol or to probe.
+    """
     labels = _labels(data)
     if sessions is None and isinstance(data, Dataset):
         sessions = data.sessions
@@ -133,7 +166,18 @@ def by_session(
 
 
 def first_k(data: Dataset | ArrayLike, k: int) -> Protocol:
-    """Enrol each palm's first `k` images and probe the rest."""
+    """Enrol each palm's first `k` images and probe the rest.
+
+    Args:
+        data: A dataset, or the label of each image.
+        k: The number of images to enrol for each palm.
+
+    Returns:
+        The protocol, to pass to `evaluate`.
+
+    Raises:
+        InputError: An argument is wrong, or no image is left to enrol or to probe.
+    """
     labels = _labels(data)
     split = _split(positions(labels) < whole_number(k, "k", 1, MOST_ENROLLED))
     return Protocol(
@@ -142,7 +186,20 @@ def first_k(data: Dataset | ArrayLike, k: int) -> Protocol:
 
 
 def random_k(data: Dataset | ArrayLike, k: int, *, seed: int = 0, repeats: int = 10) -> Protocol:
-    """Enrol `k` random images of each palm and probe the rest, `repeats` times."""
+    """Enrol `k` random images of each palm and probe the rest, `repeats` times.
+
+    Args:
+        data: A dataset, or the label of each image.
+        k: The number of images to enrol for each palm.
+        seed: Seeds the random draws.
+        repeats: The number of draws, each of which gives one split.
+
+    Returns:
+        The protocol, to pass to `evaluate`.
+
+    Raises:
+        InputError: An argument is wrong, or no image is left to enrol or to probe.
+    """
     labels, k = _labels(data), whole_number(k, "k", 1, MOST_ENROLLED)
     splits = []
     for rng in _generators(seed, repeats):
@@ -163,6 +220,19 @@ def open_set(
     """Leave a random share of the palms unenrolled, so that their probes come from strangers.
 
     The split is `by_session` where the sessions are known, and otherwise `first_k` (1 by default).
+
+    Args:
+        data: A dataset, or the label of each image.
+        k: The number of images to enrol for each palm.
+        strangers: The share of the palms that are not enrolled.
+        seed: Seeds the random draws.
+        repeats: The number of draws, each of which gives one split.
+
+    Returns:
+        The protocol, to pass to `evaluate`.
+
+    Raises:
+        InputError: An argument is wrong, or no image is left to enrol or to probe.
     """
     closed = by_session(data, k) if _has_sessions(data) else first_k(data, 1 if k is None else k)
     split = closed.splits[0]
@@ -185,6 +255,19 @@ def unseen_palms(
 
     The split is `by_session` where the sessions are known, or else `first_k`, or with no `k`
     `all_pairs`.
+
+    Args:
+        data: A dataset, or the label of each image.
+        k: The number of images to enrol for each palm.
+        training: The share of the palms that methods learn from.
+        seed: Seeds the random draws.
+        repeats: The number of draws, each of which gives one split.
+
+    Returns:
+        The protocol, to pass to `evaluate`.
+
+    Raises:
+        InputError: An argument is wrong, or no image is left to enrol or to probe.
     """
     base, splits = _base(data, k), []
     for apart in _palm_draws(base.labels, rate(training, "training"), seed, repeats):
@@ -204,6 +287,19 @@ def dev_test(
     """Choose the threshold of the EER on a random share of the palms, and test it on the others.
 
     Each share is split as in `unseen_palms`. The results gain the half total error rate, `hter`.
+
+    Args:
+        data: A dataset, or the label of each image.
+        k: The number of images to enrol for each palm.
+        development: The share of the palms on which the threshold is chosen.
+        seed: Seeds the random draws.
+        repeats: The number of draws, each of which gives one split.
+
+    Returns:
+        The protocol, to pass to `evaluate`.
+
+    Raises:
+        InputError: An argument is wrong, or no image is left to enrol or to probe.
     """
     base, splits = _base(data, k), []
     for apart in _palm_draws(base.labels, rate(development, "development"), seed, repeats):

@@ -77,7 +77,8 @@ class Scores:
         return "<Scores of {:,} probes and {:,} references>".format(*self.matrix.shape)
 
     @property
-    def one_column_a_palm(self) -> bool:
+    def one_column_per_palm(self) -> bool:
+        """Whether each enrolled palm has exactly one column."""
         return not self.within_one_set and self._reference_codes[-1] + 1 == self.matrix.shape[1]
 
     @cached_property
@@ -148,7 +149,7 @@ class Scores:
 
     def best_of_identity(self) -> "Scores":
         """Return each probe's best score against each enrolled palm."""
-        return self if self.one_column_a_palm else self._best_of_identity
+        return self if self.one_column_per_palm else self._best_of_identity
 
     def ranks(self) -> Values:
         """Return the place of each probe's own palm, from 1: infinite if it failed or is absent.

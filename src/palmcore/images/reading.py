@@ -71,9 +71,10 @@ def read_image(source: ImageSource, least_side: int | None = None) -> Picture:
         return Picture(pil_pixels(source, _name(getattr(source, "filename", "") or "the image")))
     if hasattr(source, "__array__"):
         return read_image(any_array(source, "the image"))
+    kind = type(source).__name__
+    hint = ": give it to a gallery, or use its `templates`" if kind == "Capture" else ""
     raise InputTypeError(
-        f"an image is a path, bytes, a binary file, an array or a PIL image, "
-        f"not {type(source).__name__}"
+        f"an image is a path, bytes, a binary file, an array or a PIL image, not {kind}{hint}"
     )
 
 

@@ -25,7 +25,10 @@ def get_threads() -> int:
 
 
 def set_threads(count: int | None) -> None:
-    """Set the number of threads; None means every processor that this process may use.
+    """Set the number of threads that batch calls use, for the whole process.
+
+    Args:
+        count: The number, or None for every processor that this process may use.
 
     Raises:
         InputError: The count is not a whole number from 1 to 1,024.

@@ -19,7 +19,18 @@ _ALL_PALM.flags.writeable = False
 
 
 def roi_from_crop(source: ImageSource) -> Roi:
-    """Bring a palm crop of any size to 128x128 grey. An array already like that is not copied."""
+    """Bring a palm crop of any size to 128x128 grey.
+
+    Args:
+        source: A path, bytes, a binary file, an array or a PIL image.
+
+    Returns:
+        The crop. An array that is already 128x128 grey is not copied.
+
+    Raises:
+        CaptureError: The image shows a whole hand.
+        ImageError: It cannot be read.
+    """
     pixels, reduction = read_image(source, least_side=4 * SIZE)
     height, width = pixels.shape[:2]
     suspect = not shaped_like_a_crop(pixels) or may_show_outline(pixels)

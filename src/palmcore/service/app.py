@@ -40,6 +40,9 @@ def create_app(gallery: Gallery, settings: Settings) -> FastAPI:
 
     Returns:
         The application. It logs each decision to the logger "palmcore.service", at INFO.
+
+    Raises:
+        InputTypeError: An argument is of another type.
     """
     if not isinstance(gallery, Gallery) or not isinstance(settings, Settings):
         raise InputTypeError("create_app takes an open Gallery and its Settings")

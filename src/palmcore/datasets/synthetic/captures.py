@@ -19,7 +19,7 @@ from palmcore.checks import (
     whole_number,
 )
 from palmcore.datasets.synthetic.outline import GAPS, Outline
-from palmcore.datasets.synthetic.skin import ORIGIN, PIXELS_A_UNIT, TILE, Floats, skin_tile
+from palmcore.datasets.synthetic.skin import ORIGIN, PIXELS_PER_UNIT, TILE, Floats, skin_tile
 from palmcore.errors import InputError
 
 Colour = float | tuple[float, float, float]
@@ -45,11 +45,25 @@ class DrawnHand:
 def synthetic_crop(
     palm: int, capture: int = 0, *, seed: int = 0, size: int = 128, noise: float = 1.0
 ) -> NDArray[np.uint8]:
-    """Return a grey palm crop, fingers up. `noise` is the sensor's deviation in grey levels."""
+    """Draw a palm crop, fingers up.
+
+    Args:
+        palm: The number of the palm. The same number always gives the same palm.
+        capture: The number of the picture, which sets its pose, lighting and noise.
+        seed: Chooses another population of palms.
+        size: The width and height in pixels.
+        noise: The deviation of the sensor's noise, in grey levels.
+
+    Returns:
+        The grey pixels.
+
+    Raises:
+        InputError: An argument is of the wrong type or out of range.
+    """
     rng = _capture_rng(palm, capture, seed)
     size = whole_number(size, "size", 8, 4096)
     corners = CROP_CORNERS + rng.normal(0, 0.008, 2) + rng.normal(0, 0.009, (4, 2))
-    quad = (corners * PIXELS_A_UNIT + ORIGIN).ravel().tolist()
+    quad = (corners * PIXELS_PER_UNIT + ORIGIN).ravel().tolist()
     skin = _warp(skin_tile(palm, seed), (size, size), Image.Transform.QUAD, quad)
     # Skin never lies twice the same way, so some of its relief belongs to the capture.
     relief = _enlarge(rng.normal(0, 0.012, (24, 24)), (size, size))
@@ -58,14 +72,38 @@ def synthetic_crop(
 
 
 def synthetic_hand(palm: int, capture: int = 0, **options: Any) -> NDArray[np.uint8]:
-    """Return a picture of a whole hand. The options are those of `draw_hand`."""
+    """Draw a picture of a whole hand.
+
+    Args:
+        palm: The number of the palm. The same number always gives the same palm.
+        capture: The number of the picture, which sets its pose, lighting and noise.
+        options: Those of `draw_hand`.
+
+    Returns:
+        The pixels, which are grey unless `colour` is true.
+
+    Raises:
+        InputError: An argument is of the wrong type or out of range.
+    """
     for option in options:
         one_of(option, "an option", draw_hand.__kwdefaults__ or ())
     return draw_hand(palm, capture, **options).image
 
 
 def synthetic_scan(palm: int, capture: int = 0, *, seed: int = 0) -> NDArray[np.uint8]:
-    """Return a 384x284 picture like the PolyU scanner's: fingers left, and partly hidden."""
+    """Draw a picture like the PolyU scanner's, with the fingers to the left and partly hidden.
+
+    Args:
+        palm: The number of the palm. The same number always gives the same palm.
+        capture: The number of the picture, which sets its pose, lighting and noise.
+        seed: Chooses another population of palms.
+
+    Returns:
+        384x284 grey pixels.
+
+    Raises:
+        InputError: An argument is of the wrong type or out of range.
+    """
     hand = draw_hand(
         palm, capture, seed=seed, size=(384, 284), scale=118, rotation=90, offset=(-65, -35),
         spread=1.1, background=0, jitter=0.3,
@@ -171,7 +209,7 @@ def _render(
     off_palm = np.maximum(np.abs(x) - 1.0, np.abs(y - 0.95) - 1.05)
     contrast = (1 - 5 * off_palm).clip(0.35, 1)
 
-    to_tile = to_hand * PIXELS_A_UNIT
+    to_tile = to_hand * PIXELS_PER_UNIT
     affine = np.column_stack([to_tile.T, ORIGIN + TILE - origin @ to_tile]).ravel().tolist()
     skin = _warp(np.tile(tile, (3, 3)), size, Image.Transform.AFFINE, affine)
     brightness = _enlarge(shading, size) * np.exp(skin * _enlarge(contrast, size))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Floats = NDArray[Any]
 
 TILE = 256
-PIXELS_A_UNIT = 128 / 1.2
+PIXELS_PER_UNIT = 128 / 1.2
 ORIGIN = np.array([128.0, 24.0])  # where the hand's origin lies in the tile
 
 # The heart, head and life lines as cubic Bezier curves.
@@ -41,7 +41,7 @@ def skin_tile(palm: int, seed: int) -> NDArray[np.float32]:
 
 def _wrinkles(rng: np.random.Generator, count: int, length: float) -> Floats:
     """Return short curves that follow, or cross, a grain that turns slowly over the palm."""
-    centres = (rng.uniform(0, TILE, (count, 2)) - ORIGIN) / PIXELS_A_UNIT
+    centres = (rng.uniform(0, TILE, (count, 2)) - ORIGIN) / PIXELS_PER_UNIT
     grain = rng.uniform(0, np.pi) + centres @ rng.normal(0, 1.2, 2)
     angles = grain + rng.normal(0, 0.3, count) + 1.3 * (rng.random(count) < 0.35)
     spans = np.stack([np.cos(angles), np.sin(angles)], 1) * rng.uniform(0.4, 1.4, (count, 1))
@@ -53,7 +53,7 @@ def _trace(rng: np.random.Generator, curves: Floats, points: int) -> Floats:
     """Draw curves one pixel wide, fading at their ends and uneven in depth."""
     t = np.linspace(0, 1, points)
     basis = np.stack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3], 1)
-    path = basis @ curves * PIXELS_A_UNIT + ORIGIN
+    path = basis @ curves * PIXELS_PER_UNIT + ORIGIN
     steps = np.hypot(*np.gradient(path, axis=1).transpose(2, 0, 1))
     strength, phase = rng.uniform([0.6, 0], [1.3, 7], (len(curves), 1, 2)).transpose(2, 0, 1)
     ink = steps * strength * np.sqrt(4 * t * (1 - t)) * (1 + 0.25 * np.sin(17 * t + phase))

@@ -165,7 +165,7 @@ def paired_table(tests: Sequence[PairedTest]) -> Table:
 
 def _distinct_kinds(results: Sequence[Result]) -> list[str]:
     """With one enrolled image for each palm, a pair is the best of its identity."""
-    same = all(s.pairs is s.own and s.own.one_column_a_palm for r in results for s in r.scored)
+    same = all(s.pairs is s.own and s.own.one_column_per_palm for r in results for s in r.scored)
     return [ALL_PAIRS] if same else [ALL_PAIRS, BEST_OF_IDENTITY]
 
 
