@@ -1,7 +1,8 @@
-"""Metrics against pyeer and scikit-learn, and dataset loading against pathlib."""
+"""Metrics against hand-written NumPy, and the loading of datasets against plain code."""
 
 import re
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -9,7 +10,10 @@ from pyeer import eer_stats
 from sklearn.metrics import roc_curve, top_k_accuracy_score
 
 from palmcore.datasets import load_dataset
-from palmcore.evaluation import ErrorRates, Scores, load_crops
+from palmcore.evaluation import ErrorRates, Scores
+from palmcore.images import read_image
+
+pytestmark = pytest.mark.parametrize("threads", [1], indirect=True)
 
 
 def score_matrix(probes, references, palms, dtype):
@@ -17,6 +21,15 @@ def score_matrix(probes, references, palms, dtype):
     matrix = np.random.default_rng(0).standard_normal((probes, references), dtype)
     matrix[rows[:, None] == columns] += 4
     return matrix, rows, columns
+
+
+def numpy_eer(genuine, impostor):
+    """Read both rates at each genuine score. It is near the rule of FVC2000, and checks nothing."""
+    genuine, impostor = np.sort(genuine), np.sort(impostor)
+    far = 1 - impostor.searchsorted(genuine) / len(impostor)
+    frr = np.arange(len(genuine)) / len(genuine)
+    at = np.argmin(np.abs(far - frr))
+    return (far[at] + frr[at]) / 2
 
 
 def sklearn_eer(truth, scores):
@@ -39,17 +52,27 @@ def test_eer_of_two_lists(race, side, dtype):
     race(
         f"EER, {matrix.size:,} scores, {matrix.dtype}",
         lambda: ErrorRates(genuine, impostor).eer,
-        {"pyeer": pyeer, "scikit-learn": lambda: sklearn_eer(truth.ravel(), matrix.ravel())},
+        {"NumPy sort": lambda: numpy_eer(genuine, impostor)},
+        usual={"pyeer": pyeer, "scikit-learn": lambda: sklearn_eer(truth.ravel(), matrix.ravel())},
         target=1,
     )
 
 
 def test_eer_of_a_matrix(race):
     matrix, rows, columns = score_matrix(1500, 1500, 150, np.float32)
+
+    def by_numpy():
+        truth = rows[:, None] == columns
+        return numpy_eer(matrix[truth], matrix[~truth])
+
+    assert Scores(matrix, rows, columns).rates().eer == pytest.approx(by_numpy(), abs=1e-3)
     race(
         "EER, 1500x1500 matrix and labels",
         lambda: Scores(matrix, rows, columns).rates().eer,
-        {"scikit-learn": lambda: sklearn_eer((rows[:, None] == columns).ravel(), matrix.ravel())},
+        {"NumPy sort": by_numpy},
+        usual={
+            "scikit-learn": lambda: sklearn_eer((rows[:, None] == columns).ravel(), matrix.ravel())
+        },
         target=1,
         rounds=2,
     )
@@ -71,7 +94,8 @@ def test_cmc(race, side, palms):
     race(
         f"CMC, {side}x{side} matrix",
         lambda: Scores(matrix, rows, columns).cmc(),
-        {"NumPy": numpy_cmc, "scikit-learn": lambda: top_k_accuracy_score(rows, best(), k=5)},
+        {"NumPy": numpy_cmc},
+        usual={"scikit-learn": lambda: top_k_accuracy_score(rows, best(), k=5)},
         target=1,
     )
 
@@ -90,11 +114,24 @@ def test_load_dataset(race, data_dir, folder, pattern):
     )
 
 
-def test_load_crops(race, data_dir):
-    dataset = load_dataset(data_dir / "tongji-roi").subset(slice(500))
+@pytest.mark.parametrize(
+    ("form", "folder"), [("PNG", "tongji-roi"), ("BMP", "iitd-roi"), ("JPEG", "nir-roi")]
+)
+def test_read_a_crop(race, data_dir, form, folder):
+    paths = list(map(str, load_dataset(data_dir / folder).paths[:300]))
 
-    def plain():
-        return np.stack([np.asarray(Image.open(path).convert("L")) for path in dataset.paths])
+    def ours():
+        return [read_image(path).pixels for path in paths]
 
-    assert np.array_equal(load_crops(dataset).images, plain())
-    race("Reading a PNG crop", lambda: load_crops(dataset), {"Pillow": plain}, target=1, items=500)
+    def pillow():
+        return [np.asarray(Image.open(path)) for path in paths]
+
+    assert np.array_equal(ours(), pillow())
+    race(
+        f"Reading a {form} crop",
+        ours,
+        {"cv2.imread": lambda: [cv2.imread(path, cv2.IMREAD_GRAYSCALE) for path in paths]},
+        usual={"Pillow": pillow},
+        target=1,
+        items=len(paths),
+    )

@@ -1,4 +1,4 @@
-"""What a frame costs, and what HTTP adds. A target is the inverse of the share allowed."""
+"""What a frame costs, and what HTTP adds to the call that it serves."""
 
 import http.client
 import itertools
@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import palmcore as pc
-from palmcore.ops import networks
+from bench.networks import limit_of
 from tests import scenes, showings
 from tests.service.servers import HOST, MAIN, command
 from tests.showings import jpeg
@@ -39,12 +39,15 @@ def test_a_tracked_frame(race, hand, room, motion):
             for n in range(FRAMES // 2 + 1)
         ]
     frames += frames[-2:0:-1]
-    capture, full = showings.captured(frames), networks._load("hand_landmark_full").interpreter
+    capture = showings.captured(frames)
+
+    def play():
+        return [capture.add(frame) for frame in frames]
+
     race(
         f"Capture.add, 640x480, a {motion} hand",
-        lambda: [capture.add(frame) for frame in frames],
-        {"the full landmark network alone": lambda: [full.invoke() for _ in frames]},
-        target=1 / 0.6,
+        play,
+        limit=limit_of(play, FRAMES),
         items=FRAMES,
         rounds=8,
     )
