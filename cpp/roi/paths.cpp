@@ -32,9 +32,9 @@ float evidence(float depth, std::uint8_t gap, float least) {
 // The best total of evidence along any path that comes inwards to each cell.
 Cells accumulate(const Valleys& valleys, float least) {
   Cells totals(Rings::kCells);
-  std::ranges::transform(
-      valleys.depths, valleys.gaps, totals.begin(),
-      [least](float depth, std::uint8_t gap) { return evidence(depth, gap, least); });
+  for (int i = 0; i < Rings::kCells; ++i) {
+    totals[i] = evidence(valleys.depths[i], valleys.gaps[i], least);
+  }
   for (int ring = kRings - 2; ring >= 0; --ring) {
     const Rings::Wrapped outer(&totals[(ring + 1) * kAngles]);
     float* total = &totals[ring * kAngles];

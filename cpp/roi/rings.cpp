@@ -80,8 +80,9 @@ Rings::Rings(const ImageView& image, Circle palm)
   const float *first = colours.plane(0), *last = colours.plane(2);
   std::transform(first, first + kCells, last, reds.begin(),
                  [](float a, float b) { return std::uint8_t(larger(a, b) + 0.5f); });
-  std::ranges::transform(points.x, points.y, seen.begin(),
-                         [image](float x, float y) { return image.covers({x, y}); });
+  // The ranges version checks both ends on every step, and does not vectorise.
+  std::transform(points.x.begin(), points.x.end(), points.y.begin(), seen.begin(),
+                 [image](float x, float y) { return image.covers({x, y}); });
 }
 
 Valleys::Valleys(const Rings& rings, const std::vector<float>& margins)
