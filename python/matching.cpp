@@ -7,20 +7,49 @@
 namespace palmcore::python::matching_bindings {
 namespace {
 
+// The encoder's work on one crop, whose arrays must outlive it.
+class Encoding {
+ public:
+  Encoding(const Contiguous<std::uint8_t>& crop, const Contiguous<bool>& mask)
+      : pixels_(crop.data()), on_palm_(reinterpret_cast<const std::uint8_t*>(mask.data())) {
+    require(crop.size() == kCropSide * kCropSide && mask.size() == crop.size(),
+            "a crop and its mask must be 128 x 128");
+  }
+
+  void run() { quality_ = encode(pixels_, on_palm_, code_); }
+
+  py::tuple result() const {
+    const Coverage& coverage = quality_.coverage;
+    return py::make_tuple(
+        py::bytes(reinterpret_cast<const char*>(code_), sizeof code_),
+        py::make_tuple(coverage.usable, coverage.white, coverage.black, coverage.flat,
+                       quality_.coarse_to_fine, quality_.fine_to_grain, quality_.unevenness,
+                       quality_.steepness, quality_.repetition, quality_.drift,
+                       quality_.smoothness));
+  }
+
+ private:
+  const std::uint8_t *pixels_, *on_palm_;
+  std::uint8_t code_[kFullCodeBytes];
+  Quality quality_;
+};
+
 py::tuple encode_crop(const Contiguous<std::uint8_t>& crop, const Contiguous<bool>& mask) {
-  require(crop.size() == kCropSide * kCropSide && mask.size() == crop.size(),
-          "a crop and its mask must be 128 x 128");
-  const std::uint8_t* pixels = crop.data();
-  const auto* on_palm = reinterpret_cast<const std::uint8_t*>(mask.data());
-  std::uint8_t code[kFullCodeBytes];
-  Quality quality;
-  without_gil([&] { quality = encode(pixels, on_palm, code); });
-  const Coverage& coverage = quality.coverage;
-  return py::make_tuple(
-      py::bytes(reinterpret_cast<char*>(code), sizeof code),
-      py::make_tuple(coverage.usable, coverage.white, coverage.black, coverage.flat,
-                     quality.coarse_to_fine, quality.fine_to_grain, quality.unevenness,
-                     quality.steepness, quality.repetition, quality.drift, quality.smoothness));
+  Encoding encoding(crop, mask);
+  without_gil([&] { encoding.run(); });
+  return encoding.result();
+}
+
+py::list encode_crops(
+    const std::vector<std::pair<Contiguous<std::uint8_t>, Contiguous<bool>>>& crops) {
+  std::vector<Encoding> encodings;
+  for (const auto& [crop, mask] : crops) encodings.emplace_back(crop, mask);
+  without_gil([&] {
+    for (Encoding& encoding : encodings) encoding.run();
+  });
+  py::list results;
+  for (const Encoding& encoding : encodings) results.append(encoding.result());
+  return results;
 }
 
 Contiguous<float> compare_codes(const py::tuple& rows, const py::tuple& columns, bool proven) {
@@ -65,6 +94,7 @@ void bind(py::module_& module) {
   module.attr("SIGN_BYTES") = kCodeBytes;
   module.attr("CODE_BYTES") = kFullCodeBytes;
   module.def("encode", encode_crop, "crop"_a.noconvert(), "mask"_a.noconvert());
+  module.def("encode_each", encode_crops, "crops"_a.noconvert());
   module.def("similarities", compare_codes, "rows"_a, "columns"_a, "proven"_a);
   module.def("evidence", evidence_of, "first"_a, "second"_a);
   module.def("mirrored", mirror_code, "code"_a);

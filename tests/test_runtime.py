@@ -3,12 +3,15 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import palmcore as pc
 from palmcore.datasets import synthetic_crop
 from palmcore.ops.runtime import map_in_threads
+from palmcore.roi import roi_from_crop
 
 
 def run_python(code, **environment):
@@ -70,3 +73,14 @@ def test_threaded_map_reads_far_ahead_only_if_items_are_quick(threads, seconds, 
     count = 2 * most_ahead
     assert list(itertools.islice(results, count)) == list(range(count))
     assert next(taken) <= count + most_ahead * pc.get_threads() / 2
+
+
+def test_a_bad_entry_in_a_chunk_of_crops_spoils_no_other(threads):
+    rois = [roi_from_crop(synthetic_crop(palm)) for palm in range(3)]
+    bad = [replace(rois[0], image=rois[0].image[1:]), np.zeros((128, 128), np.uint8), b"nothing"]
+    expected = [pc.encode(roi) for roi in rois]
+    images = rois * 20 + bad[:1] + rois * 30 + bad[1:] + expected + rois * 20
+    results = pc.encode_batch(images, cropped=True)
+    refused = {at: each.reason for at, each in enumerate(results) if isinstance(each, Exception)}
+    assert list(refused) == [60, 151, 152] and len(set(refused.values())) == 3
+    assert [each for each in results if isinstance(each, pc.Template)] == expected * 71

@@ -5,6 +5,9 @@ CODE_BYTES: int
 SIGN_BYTES: int
 
 def encode(crop: NDArray[np.uint8], mask: NDArray[np.bool_]) -> tuple[bytes, tuple[float, ...]]: ...
+def encode_each(
+    crops: list[tuple[NDArray[np.uint8], NDArray[np.bool_]]],
+) -> list[tuple[bytes, tuple[float, ...]]]: ...
 def similarities(
     rows: tuple[bytes, ...], columns: tuple[bytes, ...], proven: bool
 ) -> NDArray[np.float32]: ...

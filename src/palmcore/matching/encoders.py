@@ -51,9 +51,12 @@ ENCODERS = {encoder.name: encoder for encoder in (SIGNS_1, STROKES_1)}
 CURRENT = STROKES_1
 
 
-def current_code(roi: Roi) -> bytes:
-    """Encode a crop, or raise `CaptureError` if it is not good enough."""
-    code, measures = matching.encode_crop(roi.image, roi.mask)
+def current_code(roi: Roi, encoded: tuple[bytes, matching.Quality] | None = None) -> bytes:
+    """Encode a crop, or raise `CaptureError` if it is not good enough.
+
+    `encoded` is what `encode_crop` gives for it, if a batch has worked that out already.
+    """
+    code, measures = encoded or matching.encode_crop(roi.image, roi.mask)
     gate.check(measures)
     # The edge of a painted border runs one way, as a smear does.
     painted = measures.black or measures.white or measures.flat

@@ -10,6 +10,7 @@ from palmcore.errors import CaptureError, PalmcoreError
 from palmcore.images import ImageSource
 from palmcore.matching.encoders import CURRENT, current_code
 from palmcore.matching.template import MAGIC, Template
+from palmcore.ops.matching import Quality, encode_crops
 from palmcore.ops.runtime import attempt, map_chunks
 from palmcore.progress import Progress, no_progress
 from palmcore.roi import Cropper, Roi
@@ -43,8 +44,8 @@ def crop_and_encode(image: "Roi | ImageSource", crop: Cropper) -> tuple[Roi, Tem
         raise _about_file(error, image) from None
 
 
-def _template_of(roi: Roi) -> Template:
-    return Template(current_code(roi), roi.geometry, CURRENT.name)
+def _template_of(roi: Roi, encoded: tuple[bytes, Quality] | None = None) -> Template:
+    return Template(current_code(roi, encoded), roi.geometry, CURRENT.name)
 
 
 def _about_file(error: CaptureError, source: object) -> CaptureError:
@@ -92,12 +93,20 @@ def encode_each(
 
 def _encode_chunk(crop: Cropper, sources: list[TemplateSource]) -> list[Template | PalmcoreError]:
     """Crop them all and then encode them all, so that threads seldom want the GIL together."""
+    if len(sources) == 1:
+        return [attempt(lambda source: as_template(source, crop), sources[0])]
 
     def prepare(source: Any) -> Template | Roi:
         return source if isinstance(source, Roi) else ready_template(source) or crop(source)
 
+    def finish(roi: Roi) -> Template:
+        return _template_of(roi, next(encoded, None))
+
     prepared = [attempt(prepare, source) for source in sources]
-    results = [attempt(_template_of, each) if isinstance(each, Roi) else each for each in prepared]
+    batch = attempt(encode_crops, [(r.image, r.mask) for r in prepared if isinstance(r, Roi)])
+    # If a caller's `Roi` is malformed, each is encoded alone, so that only that one is refused.
+    encoded = iter([] if isinstance(batch, PalmcoreError) else batch)
+    results = [attempt(finish, each) if isinstance(each, Roi) else each for each in prepared]
     return [
         _about_file(result, source) if isinstance(result, CaptureError) else result
         for result, source in zip(results, sources, strict=True)

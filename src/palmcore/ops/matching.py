@@ -13,6 +13,8 @@ from palmcore.errors import InputError
 # A code begins with its signs, which are all that signs-1 has.
 CODE_BYTES, SIGN_BYTES = core.CODE_BYTES, core.SIGN_BYTES
 
+_MaskedCrop = tuple[NDArray[np.uint8], NDArray[np.bool_]]
+
 
 class Quality(NamedTuple):
     """What the quality gate judges."""
@@ -53,6 +55,17 @@ class Alignment(NamedTuple):
 
 def encode_crop(crop: NDArray[np.uint8], mask: NDArray[np.bool_]) -> tuple[bytes, Quality]:
     """Return the code of a 128x128 crop, whatever its quality, and that quality."""
+    code, measures = core.encode(*_checked_crop(crop, mask))
+    return code, Quality._make(measures)
+
+
+def encode_crops(crops: Iterable[_MaskedCrop]) -> list[tuple[bytes, Quality]]:
+    """Do `encode_crop` for each crop and its mask, and give up the GIL only once."""
+    encoded = core.encode_each([_checked_crop(*each) for each in crops])
+    return [(code, Quality._make(measures)) for code, measures in encoded]
+
+
+def _checked_crop(crop: NDArray[np.uint8], mask: NDArray[np.bool_]) -> _MaskedCrop:
     if not (isinstance(crop, np.ndarray) and isinstance(mask, np.ndarray) and mask.dtype == bool):
         crop, mask = real_array(crop, "a crop", 2), real_array(mask, "its mask", 2) != 0
     crop, mask = np.ascontiguousarray(crop), np.ascontiguousarray(mask)
@@ -61,8 +74,7 @@ def encode_crop(crop: NDArray[np.uint8], mask: NDArray[np.bool_]) -> tuple[bytes
             f"a crop must be 128x128 uint8 with a mask of that shape, "
             f"not {crop.shape} {crop.dtype} with a mask of {mask.shape}"
         )
-    code, measures = core.encode(crop, mask)
-    return code, Quality._make(measures)
+    return crop, mask
 
 
 def skin_of(code: bytes) -> NDArray[np.bool_]:
