@@ -4,7 +4,7 @@
 #include "search/kernels.hpp"
 #include "search/shortlist.hpp"
 
-namespace palmcore::python {
+namespace palmcore::python::search_bindings {
 namespace {
 
 using Bytes = Contiguous<std::uint8_t>;
@@ -32,7 +32,8 @@ void slice(const Bytes& rows, Bytes& blocks) {
 }
 
 py::tuple search(const py::tuple& probes, const Bytes& rows, const Bytes& blocks,
-                 std::size_t length, bool unusual) {
+                 std::size_t length, int poses) {
+  require(poses >= 0 && poses <= int(Poses::one_way), "no such poses");
   const Sketches view{rows.data(), blocks.data(), count_rows(rows, blocks)};
   require(length <= view.count, "the shortlist is longer than the sketches");
   const auto packed = code_pointers(probes);
@@ -40,9 +41,7 @@ py::tuple search(const py::tuple& probes, const Bytes& rows, const Bytes& blocks
   Contiguous<std::uint16_t> votes({packed.size(), length});
   std::int64_t* index_out = indices.mutable_data();
   std::uint16_t* vote_out = votes.mutable_data();
-  without_gil([&] {
-    shortlist(packed, view, unusual ? Poses::unusual : Poses::usual, length, index_out, vote_out);
-  });
+  without_gil([&] { shortlist(packed, view, Poses(poses), length, index_out, vote_out); });
   return py::make_tuple(indices, votes);
 }
 
@@ -51,11 +50,11 @@ void bind(py::module_& module) {
   module.attr("BLOCK_SKETCHES") = kBlockSketches;
   module.def("sketches", sketches, "codes"_a);
   module.def("shortlist", search, "probes"_a, "rows"_a.noconvert(), "blocks"_a.noconvert(),
-             "length"_a, "unusual"_a);
+             "length"_a, "poses"_a);
   module.def("slice", slice, "rows"_a.noconvert(), "blocks"_a.noconvert());
 }
 
 const Topic topic{"search", bind};
 
 }  // namespace
-}  // namespace palmcore::python
+}  // namespace palmcore::python::search_bindings

@@ -22,6 +22,7 @@ struct StrokeFilters {
 };
 
 inline constexpr int kBlockSketches = 512, kPlaneBytes = kBlockSketches / 8;
+inline constexpr int kPlaneWords = kPlaneBytes / 8;
 inline constexpr std::size_t kBlockBytes = kSketchBits * kPlaneBytes;
 
 inline constexpr int kQuadrantBytes = kQuadrantBits * kPlaneBytes;
@@ -43,17 +44,29 @@ struct ShiftRun {
 // It takes its best count in a window of neighbouring shifts, which allows for small turns, scale
 // and stretch. A sketch's vote is the sum over its quadrants, in its best window.
 //
-// Every sketch gets a quick vote, and the best of them a thorough one.
+// Every sketch gets a quick vote. The best of them get a thorough one in the usual poses, and a
+// broad one in the many others.
+//
+// The quick and broad votes count pairs of picks that are next in rank and both agree. Strangers
+// seldom manage both, so that tells palms apart almost as well with half of the adders.
 struct Quick {
-  static constexpr int kPicks = 31, kDoubled = 0;  // At each end; the outermost may count twice.
-  static constexpr int kCountDigits = 5;           // The highest of six; the last is noise.
+  static constexpr int kCountDigits = 5;  // 16 pairs at the high end and 15 at the low.
   static constexpr int kVoteDigits = kCountDigits + 2, kWindowShifts = 4;
 };
 
-struct Thorough {
-  static constexpr int kPicks = 94, kDoubled = 31;
-  static constexpr int kCountDigits = 6;  // The highest of eight.
-  static constexpr int kVoteDigits = kCountDigits + 2, kWindowShifts = 9;
+struct Broad {
+  static constexpr int kCountDigits = 6, kVoteDigits = kCountDigits + 2, kWindowShifts = 9;
+};
+
+struct Thorough : Broad {  // Its count has eight digits, of which it keeps the highest.
+  static constexpr int kPicks = 94, kDoubled = 31;  // At each end; the outermost count twice.
+};
+
+// Both ends of one shift's ranking. The quick vote reads these again for every block, so they are
+// copied close together.
+struct alignas(64) Ends {
+  static constexpr int kEach = 1 << Quick::kCountDigits;
+  std::int16_t offsets[2 * kEach];
 };
 
 // The order of a vote's work. A count is held in a slot until its last window is settled, which
@@ -71,6 +84,7 @@ inline constexpr int kMostSlots = 33, kMostWindows = 169;
 
 struct Query {
   const Ranking* rankings;  // The four quadrants of the first 32 shifts, then of the next.
+  const Ends* ends;         // For the quick vote: each step of one quadrant, then of the next.
   const VoteStep* steps;
   const Window* windows;
   int step_count;
@@ -88,10 +102,15 @@ struct SearchKernels {
   // Adds to each plane's total its set bits among the first `count` sketches.
   void (*count_bits)(const std::uint8_t* block, int count, int* totals);
   // Sorts the planes by `levels[places[plane] + offset] + tags[plane]`, whose low byte is the
-  // plane. It reads ShiftRun::kLongest levels for every run.
+  // plane. It reads ShiftRun::kLongest levels for every run, and the runs fill every column.
   void (*rank)(const std::int16_t* levels, const int* places, const std::int16_t* tags,
                const ShiftRun* runs, int run_count, Ranking&);
-  Vote quick_vote, thorough_vote;
+  // One step of a radix selection, given one digit of each block's votes, `stride` words apart. If
+  // no more than `wanted` of the tied sketches have that digit, they are chosen. If more do, only
+  // they stay tied. Returns how many are still wanted.
+  std::size_t (*narrow)(const std::uint64_t* digits, std::size_t stride, std::size_t blocks,
+                        std::size_t wanted, std::uint64_t* tied, std::uint64_t* chosen);
+  Vote quick_vote, broad_vote, thorough_vote;
 };
 
 PALMCORE_KERNEL_TABLE(SearchKernels, search_kernels)

@@ -53,65 +53,128 @@ void extract_features(const std::uint8_t* packed_code, const StrokeFilters& filt
   }
 }
 
-// Batcher's odd-even merge sort: the same comparisons for any input, so each lane sorts its own.
-struct Network {
-  std::uint8_t pairs[3839][2];
-};
+// A bitonic sort makes the same comparisons for any input, so each lane sorts its own keys. It
+// works on as many at a time as the registers hold.
+using Keys = Vec<std::int16_t>;
+constexpr int kHeld = 16, kKeyStride = Ranking::kShifts;
 
-constexpr Network kNetwork = [] {
-  Network network{};
-  int size = 0;
-  for (int run = 1; run < kQuadrantBits; run *= 2) {
-    for (int gap = run; gap > 0; gap /= 2) {
-      for (int start = gap % run; start + gap < kQuadrantBits; start += 2 * gap) {
-        for (int i = start; i < start + gap; ++i) {
-          if (i / (2 * run) != (i + gap) / (2 * run)) continue;
-          network.pairs[size][0] = std::uint8_t(i);
-          network.pairs[size++][1] = std::uint8_t(i + gap);
-        }
-      }
-    }
-  }
-  return network;
-}();
-
-void rank(const std::int16_t* levels, const int* places, const std::int16_t* tags,
-          const ShiftRun* runs, int run_count, Ranking& ranking) {
-  constexpr int kWidth = Ranking::kShifts;
-  // A run is stored whole. Its excess is overwritten by the next run, or by the next plane's.
-  alignas(64) std::int16_t keys[(kQuadrantBits + 1) * kWidth] = {};
-  for (int plane = 0; plane < kQuadrantBits; ++plane) {
-    for (const ShiftRun* run = runs; run < runs + run_count; ++run) {
-      Vec<std::int16_t, 2 * ShiftRun::kLongest> row;
-      __builtin_memcpy(&row, levels + places[plane] + run->offset, sizeof row);
-      row += tags[plane];
-      __builtin_memcpy(keys + plane * kWidth + run->column, &row, sizeof row);
-    }
-  }
-  for (const auto& pair : kNetwork.pairs) {
-    std::int16_t *low = keys + pair[0] * kWidth, *high = keys + pair[1] * kWidth;
-    for (int x = 0; x < kWidth; x += kLanes<std::int16_t>) {
-      const auto a = load(low + x), b = load(high + x);
-      store(low + x, min(a, b));
-      store(high + x, max(a, b));
-    }
-  }
-  for (int plane = 0; plane < kQuadrantBits; ++plane) {
-    for (int x = 0; x < kWidth; x += kLanes<std::int16_t>) {
-      const auto sorted = load(keys + plane * kWidth + x);
-      store(&ranking.offsets[plane][x], (sorted & 255) * (kPlaneBytes / kOffsetUnit));
-    }
+// Orders each key with the one whose index differs in the bits of `Partner`.
+template <int Partner, int Count>
+PALMCORE_INLINE void exchange(Keys (&keys)[Count]) {
+#pragma GCC unroll 16
+  for (int i = 0; i < Count; ++i) {
+    if (i > (i ^ Partner)) continue;
+    const Keys a = keys[i], b = keys[i ^ Partner];
+    keys[i] = min(a, b);
+#if defined(__AVX512F__)
+    keys[i ^ Partner] = a ^ b ^ keys[i];  // One instruction, on a port that has no minimum.
+#else
+    keys[i ^ Partner] = max(a, b);
+#endif
   }
 }
 
-void count_bits(const std::uint8_t* block, int count, int* totals) {
-  for (int first = 0; first < count; first += 64) {
-    const std::uint64_t mask = ~std::uint64_t{0} >> max(first + 64 - count, 0);
-    for (int plane = 0; plane < kSketchBits; ++plane) {
-      std::uint64_t word;
-      __builtin_memcpy(&word, block + plane * kPlaneBytes + first / 8, sizeof word);
-      totals[plane] += __builtin_popcountll(word & mask);
+template <int Gap, int Count>
+PALMCORE_INLINE void exchange_down_from(Keys (&keys)[Count]) {
+  if constexpr (Gap > 0) exchange<Gap>(keys), exchange_down_from<Gap / 2>(keys);
+}
+
+// Merges sorted runs in twos, into runs of this length.
+template <int Length, int Count>
+PALMCORE_INLINE void merge(Keys (&keys)[Count]) {
+  exchange<Length - 1>(keys), exchange_down_from<Length / 4>(keys);
+}
+
+// Applies `change` to the keys in the rows `row(0)` to `row(Count - 1)`.
+template <int Count, class Row, class Change>
+PALMCORE_INLINE void in_registers(std::int16_t* rows, Row row, Change change) {
+  Keys keys[Count];
+#pragma GCC unroll 16
+  for (int i = 0; i < Count; ++i) keys[i] = load(rows + row(i) * kKeyStride);
+  change(keys);
+#pragma GCC unroll 16
+  for (int i = 0; i < Count; ++i) store(rows + row(i) * kKeyStride, keys[i]);
+}
+
+template <class Change>
+PALMCORE_INLINE void change_neighbours(std::int16_t* rows, Change change) {
+#pragma GCC unroll 1
+  for (int first = 0; first < kQuadrantBits; first += kHeld)
+    in_registers<kHeld>(rows + first * kKeyStride, [](int i) { return i; }, change);
+}
+
+__attribute__((noinline)) void finish_merging(std::int16_t* rows) {
+  change_neighbours(rows, [](auto& keys) { exchange_down_from<kHeld / 2>(keys); });
+}
+
+// Sorts runs of Count * kHeld rows.
+template <int Count>
+PALMCORE_INLINE void sort_runs(std::int16_t* rows) {
+  if constexpr (Count == 1) {
+    change_neighbours(
+        rows, [](auto& keys) { merge<2>(keys), merge<4>(keys), merge<8>(keys), merge<16>(keys); });
+  } else {
+    sort_runs<Count / 2>(rows);
+#pragma GCC unroll 1
+    for (int task = 0; task < kQuadrantBits / Count; ++task) {
+      const std::ptrdiff_t at = task % kHeld;
+      in_registers<Count>(
+          rows + task / kHeld * Count * kHeld * kKeyStride,
+          [at](int i) { return i * kHeld + (i < Count / 2 ? at : kHeld - 1 - at); },
+          [](auto& keys) { merge<Count>(keys); });
     }
+    finish_merging(rows);
+  }
+}
+
+void rank(const std::int16_t* levels, const int* places, const std::int16_t* tags,
+          const ShiftRun* runs, int run_count, Ranking& ranking) {
+  // A run is stored whole. Its excess is overwritten by the next run, or by the next plane's.
+  alignas(64) std::int16_t keys[(kQuadrantBits + 1) * kKeyStride];
+  for (int plane = 0; plane < kQuadrantBits; ++plane) {
+    const std::int16_t *own = levels + places[plane], tag = tags[plane];
+    for (const ShiftRun* run = runs; run < runs + run_count; ++run) {
+      Vec<std::int16_t, 2 * ShiftRun::kLongest> row;
+      __builtin_memcpy(&row, own + run->offset, sizeof row);
+      store(keys + plane * kKeyStride + run->column, row + tag);
+    }
+  }
+#pragma GCC unroll 1
+  for (int x = 0; x < kKeyStride; x += kLanes<std::int16_t>)
+    sort_runs<kQuadrantBits / kHeld>(keys + x);
+  auto* offsets = reinterpret_cast<std::int16_t*>(ranking.offsets);
+  for (int i = 0; i < kQuadrantBits * kKeyStride; i += kLanes<std::int16_t>)
+    store(offsets + i, (load(keys + i) & 255) * (kPlaneBytes / kOffsetUnit));
+}
+
+std::size_t narrow(const std::uint64_t* digits, std::size_t stride, std::size_t blocks,
+                   std::size_t wanted, std::uint64_t* __restrict tied,
+                   std::uint64_t* __restrict chosen) {
+  std::size_t higher = 0;
+  for (std::size_t block = 0; block < blocks && higher <= wanted; ++block) {
+    for (int i = 0; i < kPlaneWords; ++i)
+      higher += __builtin_popcountll(tied[block * kPlaneWords + i] & digits[block * stride + i]);
+  }
+  const std::uint64_t all_fit = higher <= wanted ? ~std::uint64_t{0} : 0;
+  for (std::size_t word = 0; word < blocks * kPlaneWords; word += kLanes<std::uint64_t>) {
+    const auto still = load(tied + word);
+    const auto ahead = still & load(digits + word / kPlaneWords * stride + word % kPlaneWords);
+    store(chosen + word, load(chosen + word) | (ahead & all_fit));
+    store(tied + word, ahead ^ (still & all_fit));
+  }
+  return wanted - (higher & all_fit);
+}
+
+void count_bits(const std::uint8_t* block, int count, int* totals) {
+  std::uint64_t masks[kPlaneWords];
+  for (int i = 0; i < kPlaneWords; ++i)
+    masks[i] = count > 64 * i ? ~std::uint64_t{0} >> max(64 * i + 64 - count, 0) : 0;
+#pragma GCC unroll 1
+  for (int plane = 0; plane < kSketchBits; ++plane) {
+    std::uint64_t words[kPlaneWords], total = 0;
+    __builtin_memcpy(words, block + plane * kPlaneBytes, sizeof words);
+    for (int i = 0; i < kPlaneWords; ++i) total += __builtin_popcountll(words[i] & masks[i]);
+    totals[plane] += int(total);
   }
 }
 
@@ -170,30 +233,70 @@ PALMCORE_INLINE Counts<Digits> highest(const Counts<From>& number) {
   return result;
 }
 
-// Counts the set bits of 2^Digits - 1 planes with a tree of full adders.
-template <int Digits, int Stride>
-PALMCORE_INLINE Counts<Digits> count(const std::uint8_t* planes, const std::int16_t* offsets) {
+template <int Digits, int From>
+PALMCORE_INLINE Counts<Digits> widened(const Counts<From>& number) {
+  Counts<Digits> result;
+#pragma GCC unroll 16
+  for (int i = 0; i < Digits; ++i) result.digits[i] = i < From ? number.digits[i] : Bits{};
+  return result;
+}
+
+// Counts the set bits of `input(First)` and the next 2^Digits - 2 with a tree of full adders.
+template <int Digits, int First = 0, class Input>
+PALMCORE_INLINE Counts<Digits> count(const Input& input) {
   constexpr int kHalf = (1 << (Digits - 1)) - 1;
-  const std::uint8_t* middle = planes + kOffsetUnit * std::ptrdiff_t{offsets[kHalf * Stride]};
   if constexpr (Digits == 1) {
-    return {{Bits(load(middle))}};
+    return {{input(First)}};
   } else {
-    const auto left = count<Digits - 1, Stride>(planes, offsets);
-    const auto right = count<Digits - 1, Stride>(planes, offsets + (kHalf + 1) * Stride);
-    return add<Digits>(left, right, Bits(load(middle)));
+    const auto left = count<Digits - 1, First>(input);
+    const auto right = count<Digits - 1, First + kHalf + 1>(input);
+    return add<Digits>(left, right, input(First + kHalf));
   }
 }
 
-// The set bits among the picks at one end of a ranking.
+// The planes of a ranking, from one of its ends inwards.
 template <int Stride>
-PALMCORE_INLINE Counts<5> picked(Quick, const std::uint8_t* planes, const std::int16_t* end) {
-  return count<5, Stride>(planes, end);
+struct Picks {
+  const std::uint8_t* planes;
+  const std::int16_t* end;
+  PALMCORE_INLINE Bits operator()(int rank) const {
+#if defined(__AVX512F__)
+    if constexpr (Stride * Stride == 1) {  // Loads are what is scarce, so one brings two offsets.
+      std::uint32_t two;
+      __builtin_memcpy(&two, end + rank / 2 * 2 * Stride - (Stride < 0), sizeof two);
+      __asm__("" : "+r"(two));
+      return Bits(load(planes + kOffsetUnit * std::size_t{rank % 2 ? two >> 16 : two & 0xffff}));
+    }
+#endif
+    return Bits(load(planes + kOffsetUnit * std::ptrdiff_t{end[rank * Stride]}));
+  }
+};
+
+// The largest number of that many digits, less this one.
+template <int Digits>
+PALMCORE_INLINE Counts<Digits> complement(Counts<Digits> number) {
+#pragma GCC unroll 16
+  for (Bits& digit : number.digits) digit = ~digit;
+  return number;
 }
 
+template <int Digits, int Stride>
+PALMCORE_INLINE Counts<Digits> agreeing_pairs(Picks<Stride> low, Picks<-Stride> high) {
+  const auto both_set = [&](int i) __attribute__((always_inline)) {
+    return high(2 * i) & high(2 * i + 1);
+  };
+  const auto either_set = [&](int i) __attribute__((always_inline)) {
+    return low(2 * i) | low(2 * i + 1);
+  };
+  const auto set = count<Digits - 1, 1>(both_set);
+  return add<Digits>(set, complement(count<Digits - 1>(either_set)), both_set(0));
+}
+
+// The set bits among the thorough vote's picks at one end.
 template <int Stride>
-PALMCORE_INLINE Counts<7> picked(Thorough, const std::uint8_t* planes, const std::int16_t* end) {
-  const auto twice = count<5, Stride>(planes, end);
-  const auto once = count<6, Stride>(planes, end + Thorough::kDoubled * Stride);
+PALMCORE_INLINE Counts<7> weighted_count(Picks<Stride> picks) {
+  const auto twice = count<5>(picks);
+  const auto once = count<6, Thorough::kDoubled>(picks);
   const auto halves = add<6>(twice, highest<5>(once));
   Counts<7> sum{{once.digits[0]}};
 #pragma GCC unroll 16
@@ -201,13 +304,36 @@ PALMCORE_INLINE Counts<7> picked(Thorough, const std::uint8_t* planes, const std
   return sum;
 }
 
-template <class Kind>
-PALMCORE_INLINE auto agreements(const std::uint8_t* planes, const Ranking& ranking, int column) {
-  constexpr int kStride = Ranking::kShifts;
-  const auto set = picked<-kStride>(Kind{}, planes, ranking.offsets[kQuadrantBits - 1] + column);
-  auto clear = picked<kStride>(Kind{}, planes, ranking.offsets[0] + column);
-  for (Bits& digit : clear.digits) digit = ~digit;  // A constant less the set bits.
-  return highest<Kind::kCountDigits>(add<sizeof set / sizeof(Bits) + 1>(set, clear));
+struct RankedPicks {
+  Picks<Ranking::kShifts> low;
+  Picks<-Ranking::kShifts> high;
+
+  PALMCORE_INLINE RankedPicks(const Query& query, int quadrant, int at,
+                              const std::uint8_t* planes) {
+    const int shift = query.steps[at].shift, column = shift % Ranking::kShifts;
+    const auto& offsets = query.rankings[shift / Ranking::kShifts * kQuadrants + quadrant].offsets;
+    low = {planes, offsets[0] + column}, high = {planes, offsets[kQuadrantBits - 1] + column};
+  }
+};
+
+PALMCORE_INLINE auto agreements(Quick, const Query& query, int quadrant, int at,
+                                const std::uint8_t* planes) {
+  const std::int16_t* offsets = query.ends[quadrant * query.step_count + at].offsets;
+  return agreeing_pairs<Quick::kCountDigits, 1>({planes, offsets},
+                                                {planes, offsets + 2 * Ends::kEach - 1});
+}
+
+PALMCORE_INLINE auto agreements(Broad, const Query& query, int quadrant, int at,
+                                const std::uint8_t* planes) {
+  const RankedPicks picks(query, quadrant, at, planes);
+  return agreeing_pairs<Broad::kCountDigits>(picks.low, picks.high);
+}
+
+PALMCORE_INLINE auto agreements(Thorough, const Query& query, int quadrant, int at,
+                                const std::uint8_t* planes) {
+  const RankedPicks picks(query, quadrant, at, planes);
+  const auto set = weighted_count(picks.high);
+  return highest<Thorough::kCountDigits>(add<8>(set, complement(weighted_count(picks.low))));
 }
 
 template <int Digits>
@@ -259,13 +385,11 @@ void vote(const Query& query, const std::uint8_t* block, const std::uint8_t* nex
           __builtin_prefetch(next_block + fetched * kPlaneBytes, 0, 2);
         }
         const VoteStep step = query.steps[at];
-        const Ranking& ranking =
-            query.rankings[step.shift / Ranking::kShifts * kQuadrants + quadrant];
-        held[step.slot] = agreements<Kind>(planes, ranking, step.shift % Ranking::kShifts);
+        held[step.slot] = agreements(Kind{}, query, quadrant, at, planes);
         for (; window < step.settled; ++window) {
           const Count count = largest<Kind::kWindowShifts>(held, query.windows[window]);
           if (quadrant == 0) {
-            totals[window] = add<Kind::kVoteDigits>(Total{}, count);
+            totals[window] = widened<Kind::kVoteDigits>(count);
           } else if (quadrant < kQuadrants - 1) {
             totals[window] = add<Kind::kVoteDigits>(totals[window], count);
           } else {
@@ -313,7 +437,7 @@ void slice(const std::uint8_t* const* sketches, std::uint8_t* block) {
 
 }  // namespace
 
-const SearchKernels search_kernels = {extract_features, slice,         count_bits, rank,
-                                      vote<Quick>,      vote<Thorough>};
+const SearchKernels search_kernels = {extract_features, slice,       count_bits,  rank,
+                                      narrow,           vote<Quick>, vote<Broad>, vote<Thorough>};
 
 }  // namespace palmcore::PALMCORE_ISA

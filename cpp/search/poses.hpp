@@ -12,8 +12,10 @@
 
 namespace palmcore {
 
-// The usual poses find most crops of a palm. The others cost several times as much.
-enum class Poses { usual, unusual };
+// The usual poses find most crops of a palm. The unusual cost several times as much. `one_way` has
+// one of every two unusual poses that undo each other, which is enough if each of a pair of palms
+// looks for the other.
+enum class Poses { usual, unusual, one_way };
 
 // In coarse cells, the quadrants' own step included.
 inline constexpr int kMostShift = 7;
@@ -33,13 +35,16 @@ struct Shifts {
   Plan quick, thorough;
 };
 
+// Fine detail tells palms apart better than the main lines do, but only close to the right pose.
+// Where the poses that are tried lie far apart, a soft probe falls between them less often.
+enum class Focus { soft, plain, sharp };
+
 struct View {
   static constexpr int kOne = 1024;
   int cos, sin;  // Of the turn, times the scale.
   int degrees;
   const Shifts* shifts;
-  // Fine detail tells palms apart better than the main lines do, but only close to the right pose.
-  bool sharpened;
+  Focus focus;
 };
 
 std::span<const View> views(Poses poses);

@@ -37,8 +37,17 @@ std::size_t ranking_count(const View& view);
 void make_rankings(const Features& features, const View& view, const Surprise& surprise,
                    Ranking* rankings);
 
-inline Query make_query(const Ranking* rankings, const Plan& plan) {
-  return {rankings, plan.steps.data(), plan.windows.data(), int(plan.steps.size())};
-}
+std::size_t ends_count(const View& view);
+void copy_ends(const View& view, const Ranking* rankings, Ends* ends);
+
+// Where one view of a probe is kept.
+struct RankedView {
+  Ranking* rankings;
+  Ends* ends;
+
+  Query query(const Plan& plan) const {
+    return {rankings, ends, plan.steps.data(), plan.windows.data(), int(plan.steps.size())};
+  }
+};
 
 }  // namespace palmcore

@@ -15,7 +15,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::size_t kPlaneWords = kPlaneBytes / 8;
 // Counted once for each view.
 constexpr std::size_t kBlocksPerTask = 27;
 // In each view the quick pass keeps one sketch in so many. Over all views, it keeps at least so
@@ -49,22 +48,15 @@ class Votes {
 
   // The indices of the highest votes, in order: a radix selection, from the top digit down.
   std::vector<std::size_t> best(std::size_t length) const {
-    const std::size_t words = round_up(count_, 64) / 64;
-    std::vector<std::uint64_t> chosen(words), tied(words, ~std::uint64_t{0});
-    if (count_ % 64) tied.back() >>= 64 - count_ % 64;
+    const std::size_t blocks = block_count(count_), words = blocks * kPlaneWords;
+    std::vector<std::uint64_t> chosen(words), tied(words);
+    std::fill_n(tied.begin(), count_ / 64, ~std::uint64_t{0});
+    if (count_ % 64) tied[count_ / 64] = ~std::uint64_t{0} >> (64 - count_ % 64);
     std::size_t wanted = length;
     for (int digit = VoteDigits - 1; digit >= 0; --digit) {
-      std::size_t higher = 0;
-      for (std::size_t word = 0; word < words && higher <= wanted; ++word) {
-        if (const auto bits = tied[word] & at(word, digit)) higher += std::popcount(bits);
-      }
-      const bool all_fit = higher <= wanted;
-      if (all_fit) wanted -= higher;
-      for (std::size_t word = 0; word < words; ++word) {
-        const std::uint64_t bits = tied[word] & at(word, digit);
-        chosen[word] |= all_fit ? bits : 0;
-        tied[word] = all_fit ? tied[word] ^ bits : bits;
-      }
+      wanted =
+          active_search_kernels().narrow(&words_[digit * kPlaneWords], VoteDigits * kPlaneWords,
+                                         blocks, wanted, tied.data(), chosen.data());
     }
     std::vector<std::size_t> indices;
     indices.reserve(length);
@@ -112,28 +104,34 @@ Surprise measure_surprise(Sketches sketches) {
   return {set_bits, sampled};
 }
 
-// Returns where in `scratch` each view's rankings are.
-std::vector<Ranking*> rank_views(const std::uint8_t* packed_probe, std::span<const View> views,
-                                 const Surprise& surprise, Scratch<Ranking>& scratch) {
-  std::size_t total = 0;
-  for (const View& view : views) total += ranking_count(view);
-  std::vector<Ranking*> starts;
-  for (Ranking* next = scratch.at_least(total); const View& view : views) {
-    starts.push_back(next);
-    next += ranking_count(view);
+struct ProbeScratch {
+  Scratch<Ranking> rankings;
+  Scratch<Ends> ends;
+};
+
+std::vector<RankedView> rank_views(const std::uint8_t* packed_probe, std::span<const View> views,
+                                   const Surprise& surprise, ProbeScratch& scratch) {
+  std::size_t rankings = 0, ends = 0;
+  for (const View& view : views) rankings += ranking_count(view), ends += ends_count(view);
+  std::vector<RankedView> ranked;
+  RankedView next{scratch.rankings.at_least(rankings), scratch.ends.at_least(ends)};
+  for (const View& view : views) {
+    ranked.push_back(next);
+    next = {next.rankings + ranking_count(view), next.ends + ends_count(view)};
   }
   Features features;
   extract_features(packed_probe, features);
   parallel_for(views.size(), 1, [&](std::size_t view, std::size_t) {
-    make_rankings(features, views[view], surprise, starts[view]);
+    make_rankings(features, views[view], surprise, ranked[view].rankings);
+    copy_ends(views[view], ranked[view].rankings, ranked[view].ends);
   });
-  return starts;
+  return ranked;
 }
 
 using Kept = std::vector<std::size_t>;
 
 // Each view keeps its own best: strangers agree more with an upright probe than with a turned one.
-std::vector<Kept> quick_pass(std::span<const View> views, std::span<Ranking* const> rankings,
+std::vector<Kept> quick_pass(std::span<const View> views, std::span<const RankedView> ranked,
                              Sketches sketches, std::size_t keep) {
   std::vector<Kept> kept(views.size(), Kept(keep));
   if (keep == sketches.count) {
@@ -149,7 +147,7 @@ std::vector<Kept> quick_pass(std::span<const View> views, std::span<Ranking* con
     for (std::size_t block = begin; block < end; ++block) {
       const std::uint8_t* planes = sketches.blocks + block * kBlockBytes;
       for (std::size_t view = 0; view < views.size(); ++view) {
-        vote(make_query(rankings[view], views[view].shifts->quick), planes,
+        vote(ranked[view].query(views[view].shifts->quick), planes,
              view == 0 && block + 1 < blocks ? planes + kBlockBytes : nullptr,
              votes[view].of_block(block));
       }
@@ -165,10 +163,9 @@ struct Candidate {
 };
 
 // The best `length` of each view.
-std::vector<Candidate> thorough_pass(std::span<const View> views,
-                                     std::span<Ranking* const> rankings, Sketches sketches,
+std::vector<Candidate> thorough_pass(Vote vote, std::span<const View> views,
+                                     std::span<const RankedView> ranked, Sketches sketches,
                                      std::span<const Kept> kept, std::size_t length) {
-  const auto vote = active_search_kernels().thorough_vote;
   const std::size_t keep = kept[0].size(), blocks = block_count(keep);
   std::vector<Votes<Thorough::kVoteDigits>> votes;
   while (votes.size() < views.size()) votes.emplace_back(keep);
@@ -181,7 +178,7 @@ std::vector<Candidate> thorough_pass(std::span<const View> views,
       slice(sketches.rows, keep - first, [&](auto i) { return kept[view][first + i]; }, gathered);
       planes = gathered;
     }
-    vote(make_query(rankings[view], views[view].shifts->thorough), planes, nullptr,
+    vote(ranked[view].query(views[view].shifts->thorough), planes, nullptr,
          votes[view].of_block(block));
   });
   std::vector<Candidate> candidates;
@@ -219,13 +216,15 @@ void shortlist(std::span<const std::uint8_t* const> packed_probes, Sketches sket
       std::max(sketches.count / kKeptOneIn, kKeptPerPlace * length / tried.size());
   const std::size_t keep = std::min(round_up(wanted, kBlockSketches), sketches.count);
   const Surprise surprise = measure_surprise(sketches);
+  const SearchKernels& kernels = active_search_kernels();
+  const Vote vote = poses == Poses::usual ? kernels.thorough_vote : kernels.broad_vote;
   const auto search = [&](std::size_t probe, std::size_t) {
     // Taken away while in use, because a signal's handler may search on this thread meanwhile.
-    thread_local Scratch<Ranking> spare;
+    thread_local ProbeScratch spare;
     auto scratch = std::exchange(spare, {});
-    const auto rankings = rank_views(packed_probes[probe], tried, surprise, scratch);
-    const auto kept = quick_pass(tried, rankings, sketches, keep);
-    auto candidates = thorough_pass(tried, rankings, sketches, kept, length);
+    const auto ranked = rank_views(packed_probes[probe], tried, surprise, scratch);
+    const auto kept = quick_pass(tried, ranked, sketches, keep);
+    auto candidates = thorough_pass(vote, tried, ranked, sketches, kept, length);
     spare = std::move(scratch);
     merge_views(candidates, length);
     for (std::size_t out = probe * length; const Candidate& candidate : candidates) {

@@ -84,13 +84,18 @@ class DirectVotes {
  private:
   template <class Kind>
   static int count(const int* planes, const std::uint8_t* sketch) {
-    constexpr int kFull = Kind::kDoubled ? 127 : 31, kDropped = Kind::kDoubled ? 4 : 2;
-    int total = kFull;
-    for (int i = 0; i < Kind::kPicks; ++i) {
-      const int high = bit(sketch, planes[kQuadrantBits - 1 - i]), low = bit(sketch, planes[i]);
-      total += (i < Kind::kDoubled ? 2 : 1) * (high - low);
+    const auto high = [&](int i) { return bit(sketch, planes[kQuadrantBits - 1 - i]); };
+    const auto low = [&](int i) { return bit(sketch, planes[i]); };
+    if constexpr (std::is_same_v<Kind, Thorough>) {
+      int total = 127;
+      for (int i = 0; i < Kind::kPicks; ++i)
+        total += (i < Kind::kDoubled ? 2 : 1) * (high(i) - low(i));
+      return total / 4;
     }
-    return total / kDropped;
+    int total = high(0) && high(1);
+    for (int i = 2; i < 1 << Kind::kCountDigits; i += 2)
+      total += (high(i) && high(i + 1)) + (!low(i - 2) && !low(i - 1));
+    return total;
   }
 
   std::vector<std::vector<int>> rankings_;
@@ -117,10 +122,11 @@ void check_shortlist(Poses poses, int count) {
     const DirectVotes direct(features, view, Surprise(set_bits, count));
     auto kept = all;
     direct.keep_best<Quick>(view.shifts->quick, rows.data(), kBlockSketches, kept);
-    for (const auto& [index, vote] :
-         direct.keep_best<Thorough>(view.shifts->thorough, rows.data(), kLength, kept)) {
-      best[index] = std::max(best[index], vote);
-    }
+    const Plan& plan = view.shifts->thorough;
+    const auto votes = poses == Poses::usual
+                           ? direct.keep_best<Thorough>(plan, rows.data(), kLength, kept)
+                           : direct.keep_best<Broad>(plan, rows.data(), kLength, kept);
+    for (const auto& [index, vote] : votes) best[index] = std::max(best[index], vote);
   }
   std::ranges::stable_sort(all, std::greater{}, [&](int index) { return best[index]; });
   for (std::size_t i = 0; i < kLength; ++i) {
@@ -148,7 +154,7 @@ TEST(shortlist_equals_direct_votes) {
 }
 
 TEST(windows_hold_neighbouring_shifts) {
-  for (const Poses poses : {Poses::usual, Poses::unusual}) {
+  for (const Poses poses : {Poses::usual, Poses::unusual, Poses::one_way}) {
     for (const View& view : views(poses)) {
       check_windows(*view.shifts, view.shifts->quick, Quick::kWindowShifts);
       check_windows(*view.shifts, view.shifts->thorough, Thorough::kWindowShifts);
@@ -167,12 +173,13 @@ TEST(views_turn_and_scale_the_features) {
   }
   for (const View& view : views(Poses::unusual)) {
     const Levels levels(features, view);
-    for (const Site site : {Site{1, 7, 8}, Site{3, 22, 9}, Site{4, 16, 24}}) {
+    for (const Site site : {Site{1, 9, 10}, Site{3, 21, 10}, Site{4, 16, 22}}) {
       const double x = (site.x - kMiddle) / View::kOne, y = (site.y - kMiddle) / View::kOne;
       const double expected =
           slope(site.orientation + view.degrees / 30.0, kMiddle + view.sin * x + view.cos * y,
                 kMiddle + view.cos * x - view.sin * y);
-      CHECK(std::abs(levels.values[Levels::place(site)] / 256.0 - expected) < 2);
+      const double gain = view.focus == Focus::soft ? 78.0 / 64 : 1;
+      CHECK(std::abs(levels.values[Levels::place(site)] / 256.0 - gain * expected) < 2);
     }
   }
 }
@@ -220,11 +227,13 @@ TEST(sketches_never_change) {
   CHECK(hash == 2551406098u);
 }
 
-TEST(sharpening_spares_a_spot_and_weakens_a_plateau) {
+TEST(sharpening_spares_a_spot_and_weakens_a_plateau_most_at_the_rim) {
   Features features{};
-  std::fill_n(features.values[0][0], kCoarseCells, 64 * 28);
-  features.values[1][9][9] = 64 * 28;
+  std::fill_n(features.values[0][0], kCoarseCells, 64 * 32);
+  std::fill_n(features.values[2][0], kCoarseCells, 64 * 256);
+  features.values[1][12][12] = 64 * 32;
   const Levels levels(features, views(Poses::usual)[0]);
   const auto level = [&](Site site) { return levels.values[Levels::place(site)] / 256; };
-  CHECK(level({0, 9, 9}) == 16 && level({1, 9, 9}) == 40 && level({1, 9, 10}) == -4);
+  CHECK(level({0, 12, 12}) == 8 && level({1, 12, 12}) == 50 && level({1, 12, 13}) == -7);
+  CHECK(level({2, 12, 12}) == 64 && level({2, 1, 12}) == 52);
 }

@@ -13,7 +13,7 @@ from tests.gallery.palms import palm
 def either_search(request, monkeypatch):
     """Run the test both ways, on a gallery that is small enough to be quick."""
     if request.param == "shortlist":
-        monkeypatch.setattr(index, "FULL_SCAN_LIMIT", 1)
+        monkeypatch.setattr(index, "SMALL_LIMIT", 1)
         for length in "FIRST_LIST", "USUAL_LIST", "UNUSUAL_LIST", "UNLISTED_LIMIT":
             monkeypatch.setattr(search, length, 1)
 

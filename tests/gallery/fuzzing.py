@@ -87,7 +87,7 @@ class Fuzzer:
             self.forge(rng)
         damaged = self.path.read_bytes()
         # As a large gallery, it is not read through on opening.
-        with mock.patch.object(index, "FULL_SCAN_LIMIT", rng.choice([0, index.FULL_SCAN_LIMIT])):
+        with mock.patch.object(index, "SMALL_LIMIT", rng.choice([0, index.SMALL_LIMIT])):
             try:
                 gallery = pc.Gallery(self.path, create=False)
             except pc.PalmcoreError:

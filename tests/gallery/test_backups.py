@@ -99,7 +99,7 @@ def test_a_backup_replaces_only_an_earlier_backup(staff, path, backup):
 
 
 def test_damage_never_reaches_a_backup_or_comes_from_one(staff, path, backup, monkeypatch):
-    monkeypatch.setattr(index, "FULL_SCAN_LIMIT", 1)
+    monkeypatch.setattr(index, "SMALL_LIMIT", 1)
     staff.backup(backup)
     edit(path, "UPDATE template_heap SET content = zeroblob(3968) WHERE number = 1")
     before = folder_bytes(path)

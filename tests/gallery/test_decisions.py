@@ -11,7 +11,7 @@ from PIL import Image
 import palmcore as pc
 from palmcore.datasets import synthetic_crop, synthetic_hand
 from palmcore.gallery import DifferentPalmError, DuplicatePalmError, UnknownIdentityError, as_json
-from palmcore.gallery.index import FULL_SCAN_LIMIT
+from palmcore.gallery.index import SMALL_LIMIT
 from palmcore.matching import default_calibration
 from tests.gallery.palms import crowd, noise, palm
 
@@ -224,10 +224,10 @@ def test_a_calibration_is_stored_and_reaches_open_galleries(staff, path):
     )
 
 
-def test_searches_agree_as_a_gallery_outgrows_the_full_scan_and_shrinks(path):
+def test_searches_agree_as_a_gallery_grows_large_and_shrinks(path):
     with pc.Gallery(path) as writer, pc.Gallery(path) as reader:
-        writer.enroll_many([("ana", palm(0)), *crowd(FULL_SCAN_LIMIT - 1)])
-        assert reader.identify(palm(1, 1)).exhaustive and reader.identify(palm(0, 1)).id == "ana"
+        writer.enroll_many([("ana", palm(0)), *crowd(SMALL_LIMIT - 1)])
+        assert not reader.identify(palm(1, 1)) and reader.identify(palm(0, 1)).id == "ana"
         writer.enroll("ben", palm(1))
         found = reader.identify(palm(1, 1), top=1)
         assert found.id == "ben" and not found.exhaustive

@@ -21,7 +21,8 @@ def doubled():
 def test_blocks_find_what_all_pairs_do(either_search, doubled, monkeypatch, block):
     monkeypatch.setattr(duplicates, "BLOCK_TEMPLATES", block)
     monkeypatch.setattr(duplicates, "EXHAUSTIVE_BLOCK_TEMPLATES", block)
-    monkeypatch.setattr(duplicates, "SHORTLIST", 4)
+    monkeypatch.setattr(duplicates, "USUAL_LIST", 4)
+    monkeypatch.setattr(duplicates, "UNUSUAL_LIST", 4)
     found = doubled.duplicates()
     assert sorted(a + b for a, b, _ in found) == ["ab", "ch", "cl", "hl"]
     assert found == sorted(found, key=lambda pair: -pair.score)
@@ -56,7 +57,7 @@ def test_the_doubled_iitd_palms_are_found(data_dir, monkeypatch):
     with pc.Gallery() as gallery:
         pairs = zip(dataset.labels[::2], dataset.paths[::2], strict=True)
         gallery.enroll_many(pairs, cropped=True)
-        for limit in index.FULL_SCAN_LIMIT, 1:
-            monkeypatch.setattr(index, "FULL_SCAN_LIMIT", limit)
+        for limit in index.SMALL_LIMIT, 1:
+            monkeypatch.setattr(index, "SMALL_LIMIT", limit)
             found = sorted(f"{a[:3]}={b[:3]}" for a, b, _ in gallery.duplicates())
             assert " ".join(found) == expected

@@ -1,9 +1,12 @@
 """A search by shortlist finds what the full scan finds, and does no more work than it needs."""
 
+import dataclasses
+
 import pytest
 
 import palmcore as pc
 from palmcore.gallery import DuplicatePalmError, duplicates, index, search
+from palmcore.gallery.storage.tables import Tables
 from tests.gallery.palms import POSES, crowd, noise, palm, posed
 
 PALMS = 20
@@ -19,10 +22,11 @@ def gallery(path):
 @pytest.fixture
 def large(gallery, monkeypatch):
     """Its lists are so short that a palm must lead them."""
-    monkeypatch.setattr(index, "FULL_SCAN_LIMIT", 1)
+    monkeypatch.setattr(index, "SMALL_LIMIT", 1)
     for length in "FIRST_LIST", "USUAL_LIST", "UNUSUAL_LIST":
         monkeypatch.setattr(search, length, 1)
-    monkeypatch.setattr(duplicates, "SHORTLIST", 2)
+    for length in "USUAL_LIST", "UNUSUAL_LIST":
+        monkeypatch.setattr(duplicates, length, 2)
     return gallery
 
 
@@ -46,15 +50,43 @@ def test_a_large_gallery_names_and_refuses_a_palm_in_any_pose(large, pose):
         found = large.identify(probe, top=1)
         assert found.id == f"palm-{number}" and not found.exhaustive
         assert found.score == large.identify(probe, exhaustive=True).score
-        for shown in probe, probe.mirrored():
+        assert large.identify(probe.mirrored(), mirror=True).id == found.id
+        for shown in probe, palm(number, 1).mirrored():
             with pytest.raises(DuplicatePalmError, match=f"palm-{number}"):
                 large.enroll("again", shown)
 
 
-def test_duplicates_are_found_in_any_pose(large):
-    large.enroll_many((pose, posed(number, pose)) for number, pose in enumerate(POSES))
+@pytest.mark.parametrize("pose", POSES)
+def test_a_small_gallery_refuses_a_mirror_image_in_any_pose(gallery, pose):
+    with pytest.raises(DuplicatePalmError, match="palm-1"):
+        gallery.enroll("again", posed(1, pose).mirrored())
+
+
+@pytest.mark.parametrize("pose", POSES)
+def test_long_lists_take_the_place_of_a_slow_full_scan(gallery, scored, monkeypatch, pose):
+    monkeypatch.setattr(search, "FULL_SCAN_LIMIT", 100)
+    monkeypatch.setattr(search, "LONG_LIST", 60)
+    assert not gallery.identify(noise(9999)).exhaustive and 60 <= len(scored) <= 120
+    assert gallery.identify(posed(1, pose)).id == "palm-1"
+
+
+def test_a_change_rereads_only_what_it_changed(gallery, monkeypatch):
+    gallery.identify(palm(0, 1))
+    twin = dataclasses.replace(palm(0), code=palm(0).code[:-1] + b"\1")  # It has the same sketch.
+    gallery.enroll("palm-0", twin, replace=True, allow_duplicate=True)
+    parsed, parse = [], Tables._parsed
+    monkeypatch.setattr(Tables, "_parsed", lambda *both: parsed.append(parse(*both)) or parsed[-1])
+    assert gallery.identify(palm(0, 1)).id == "palm-0" and parsed == [twin]
+
+
+@pytest.mark.parametrize("block", [1000, 162], ids=["within a block", "between blocks"])
+def test_duplicates_are_found_in_any_pose(large, monkeypatch, block):
+    monkeypatch.setattr(duplicates, "BLOCK_TEMPLATES", block)
+    large.enroll_many((f"a {pose}", posed(number, pose)) for number, pose in enumerate(POSES))
     found = {frozenset((pair.first, pair.second)) for pair in large.duplicates()}
-    assert found == {frozenset((pose, f"palm-{number}")) for number, pose in enumerate(POSES)}
+    assert found == {
+        frozenset((f"a {pose}", f"palm-{number}")) for number, pose in enumerate(POSES)
+    }
 
 
 def test_a_clear_match_ends_the_search(gallery, scored):

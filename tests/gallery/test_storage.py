@@ -132,7 +132,7 @@ def test_a_truncated_gallery_is_refused(staff, path, length):
 
 @pytest.mark.parametrize("change", ["template_heap SET content", "blocks SET content"])
 def test_a_large_gallery_reports_damage_when_it_reads_it(staff, path, monkeypatch, change):
-    monkeypatch.setattr(index, "FULL_SCAN_LIMIT", 1)
+    monkeypatch.setattr(index, "SMALL_LIMIT", 1)
     edit(path, f"UPDATE {change} = x'00'")
     before = folder_bytes(path)
     with pc.Gallery(path) as gallery, pytest.raises(pc.FormatError, match="damaged"):
@@ -154,7 +154,7 @@ def test_a_removal_that_would_miss_a_template_is_refused(staff, path):
 
 
 def test_an_index_that_repeats_a_slot_is_damage(staff, path, monkeypatch):
-    monkeypatch.setattr(index, "FULL_SCAN_LIMIT", 1)
+    monkeypatch.setattr(index, "SMALL_LIMIT", 1)
     # In the index's record for slot 1, one bit turns SQLite's type "one" into "zero".
     path.write_bytes(path.read_bytes().replace(b"\x03\x03\x09\x09", b"\x03\x03\x09\x08"))
     with pc.Gallery(path) as gallery, pytest.raises(pc.FormatError, match="lost templates"):

@@ -11,5 +11,5 @@ def shortlist(
     rows: NDArray[np.uint8],
     blocks: NDArray[np.uint8],
     length: int,
-    unusual: bool,
+    poses: int,
 ) -> tuple[NDArray[np.int64], NDArray[np.uint16]]: ...

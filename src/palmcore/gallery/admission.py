@@ -8,7 +8,7 @@ from palmcore.defaults import FMR
 from palmcore.errors import IncomparableError
 from palmcore.gallery.errors import DuplicatePalmError
 from palmcore.gallery.index import Index
-from palmcore.gallery.probes import Probe, require_compared, score, with_mirrors
+from palmcore.gallery.probes import Probe, require_compared, score
 from palmcore.gallery.search import Search
 from palmcore.gallery.storage.editor import Editor
 from palmcore.matching import Calibration, Template, threshold_for
@@ -21,7 +21,8 @@ def refuse_duplicate(
     tables: Editor, index: Index, name: str, probes: Sequence[Probe], own: Sequence[int]
 ) -> None:
     """`own` holds the name's slots. Mirror images count, because a selfie camera takes them."""
-    found = Search(tables, index, with_mirrors(probes), excluded=own).run()
+    mirrors = [probe.mirrored() for probe in probes]
+    found = Search(tables, index, probes, excluded=own, unlikely=mirrors).run()
     if found.id is not None:
         raise DuplicatePalmError(name, found.id, found.score)
     try:

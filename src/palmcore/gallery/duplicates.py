@@ -9,6 +9,7 @@ from itertools import combinations, combinations_with_replacement
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from palmcore.defaults import FALSE_PAIR_RATE
 from palmcore.errors import IncomparableError
@@ -20,7 +21,7 @@ from palmcore.gallery.storage.store import Store
 from palmcore.gallery.thresholds import Bar
 from palmcore.matching import Calibration, Template
 from palmcore.matching.sketching import sketches
-from palmcore.ops.search import SketchIndex
+from palmcore.ops.search import Poses, SketchIndex
 from palmcore.progress import Progress
 from palmcore.roi.geometry import comparable
 
@@ -29,7 +30,8 @@ if TYPE_CHECKING:
 
 BLOCK_TEMPLATES = 32768
 EXHAUSTIVE_BLOCK_TEMPLATES = 256
-SHORTLIST = 12
+# Each template is scored against this many from each search.
+USUAL_LIST, UNUSUAL_LIST = 8, 12
 PROBES_PER_SCAN = 256
 # Each pair of templates is compared as it is, and with one of them mirrored.
 VIEWS = 2
@@ -82,7 +84,8 @@ def find_duplicates(
         return submit(client, Block.itself, loaded) if client else loaded
 
     pairs = combinations_with_replacement(range(len(groups)), 2)
-    calls = ((block(a), None if a == b else block(b), rule) for a, b in pairs)
+    # The last block is the smallest, and a probe costs far more than a reference.
+    calls = ((block(b), block(a), rule) if a != b else (block(a), None, rule) for a, b in pairs)
     total = len(groups) * (len(groups) + 1) // 2
     found: list[Duplicate] = []
     progress("Comparing blocks", 0, total)
@@ -142,25 +145,39 @@ def _all_matches(probes: Block, references: Block, rule: Rule) -> Iterator[list[
 
 
 def _shortlisted_matches(probes: Block, references: Block, rule: Rule) -> Iterator[list[int]]:
-    rows = sketches(references.templates)
-    index = SketchIndex(len(rows))
+    rows, within = sketches(references.templates), references is probes
+    earlier, whole = SketchIndex(len(rows)), SketchIndex(len(rows))
+    whole.put(0, rows)
     own = Counter(references.names)
     for start in range(0, len(probes.names), PROBES_PER_SCAN):
         part = slice(start, start + PROBES_PER_SCAN)
-        # Within one block, the later template of a pair looks for the earlier.
-        index.put(index.count, rows[index.count : part.stop if references is probes else None])
-        # A probe's own identity takes the first places, so the list is longer by that many.
-        length = SHORTLIST + max(own[name] for name in probes.names[part])
+        # Within one block, the later template of a pair looks for the earlier in the usual poses,
+        # and each looks for the other in half of the unusual.
+        if within:
+            earlier.put(start, rows[part])
+        index, unusual = (earlier, Poses.ONE_WAY) if within else (whole, Poses.UNUSUAL)
+        # A probe's own identity takes the first places, so the lists are longer by that many.
+        extra = max(own[name] for name in probes.names[part])
         plain, mirrored = _views(probes.templates[part])
+        searches = (
+            _shortlists(index, plain, USUAL_LIST + extra, Poses.USUAL),
+            _shortlists(whole, plain, UNUSUAL_LIST + extra, unusual),
+        )
         # A mirror image in an unusual pose is too rare to double the time for.
-        for view, unusual in (plain, False), (plain, True), (mirrored, False):
-            lists, _ = index.shortlist([each.code for each in view], length, unusual=unusual)
+        flipped = _shortlists(index, mirrored, USUAL_LIST + extra, Poses.USUAL)
+        for view, lists in (plain, np.hstack(searches)), (mirrored, flipped):
             for probe, (template, listed) in enumerate(
                 zip(view, lists.tolist(), strict=True), start
             ):
-                others = [at for at in listed if references.names[at] != probes.names[probe]]
+                others = [at for at in {*listed} if references.names[at] != probes.names[probe]]
                 for _, at in rule.matches([template], [references.templates[at] for at in others]):
                     yield [probe, others[at]]
+
+
+def _shortlists(
+    index: SketchIndex, probes: list[Template], length: int, poses: Poses
+) -> NDArray[np.int64]:
+    return index.shortlist([probe.code for probe in probes], length, poses)[0]
 
 
 def _require_all_compared(geometries: Collection[str]) -> None:

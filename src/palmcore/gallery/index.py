@@ -2,20 +2,27 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from palmcore.gallery.storage.gate import Gate
 from palmcore.gallery.storage.tables import BLOCK_SKETCHES, State, Tables, block_slots
 from palmcore.matching import Template
-from palmcore.ops.search import SKETCH_BYTES, SketchIndex
+from palmcore.ops.search import SKETCH_BYTES, Poses, SketchIndex
 
-# Up to this size, no search names nobody before it has scored every template.
-FULL_SCAN_LIMIT = 2048
+# Up to this size the templates stay in memory, and `duplicates` scores every pair.
+SMALL_LIMIT = 2048
 
 
 def is_small(tables: Tables) -> bool:
-    return tables.state.size <= FULL_SCAN_LIMIT
+    return tables.state.size <= SMALL_LIMIT
+
+
+class Held(NamedTuple):
+    key: tuple[int, bytes]  # Its checksum and its sketch, which no other template has both.
+    template: Template
 
 
 class Index:
@@ -25,22 +32,22 @@ class Index:
         self._gate = Gate()
         self._state: State | None = None
         self._revisions: list[int] = []
-        self._templates: list[Template] = []
+        self._held: list[Held] = []
         self._sketches = SketchIndex(0)
 
     def templates(self, tables: Tables, slots: Sequence[int]) -> list[Template]:
         if not is_small(tables):
             return tables.templates(slots)
         with self._current(tables):
-            return [self._templates[slot] for slot in slots]
+            return [self._held[slot].template for slot in slots]
 
     def shortlist(
-        self, tables: Tables, probes: Iterable[Template], length: int, *, unusual: bool
+        self, tables: Tables, probes: Iterable[Template], length: int, poses: Poses
     ) -> list[int]:
         """Return the `length` slots that are most like each probe, the likeliest first."""
         with self._current(tables):
             codes = dict.fromkeys(probe.code for probe in probes)
-            lists, _ = self._sketches.shortlist(codes, length, unusual=unusual)
+            lists, _ = self._sketches.shortlist(codes, length, poses)
         return list(dict.fromkeys(lists.T.ravel().tolist()))
 
     @contextmanager
@@ -62,18 +69,26 @@ class Index:
         known, self._revisions = self._revisions, []
         if state.size > self._sketches.capacity:
             self._sketches, known = SketchIndex(2 * state.size), []
-        if small and not self._templates:
-            known = []  # It has shrunk past the full scan's limit.
+        if small and not self._held:
+            known = []  # It has shrunk until it is small.
         for block, revision in enumerate(revisions):
             if known[block : block + 1] == [revision]:
                 continue
             start = block * BLOCK_SKETCHES
             rows = np.frombuffer(tables.sketches(block), np.uint8)
-            self._sketches.put(start, rows.reshape(-1, SKETCH_BYTES))
+            rows = rows.reshape(-1, SKETCH_BYTES)
+            self._sketches.put(start, rows)
             if small:
-                held = tables.templates(block_slots(block, state.size))
-                self._templates[start : start + BLOCK_SKETCHES] = held
+                self._hold(tables, block_slots(block, state.size), rows)
         self._sketches.truncate(state.size)
-        del self._templates[state.size if small else 0 :]
+        del self._held[state.size if small else 0 :]
         self._revisions = revisions
         self._state = state
+
+    def _hold(self, tables: Tables, slots: range, sketches: NDArray[np.uint8]) -> None:
+        """Most of a block that changed is as it was, so only the rest is read."""
+        keys = list(zip(tables.seals(slots), map(bytes, sketches), strict=False))
+        known = dict(self._held[slots.start : slots.stop])
+        new = {key: slot for key, slot in zip(keys, slots, strict=True) if key not in known}
+        known.update(zip(new, tables.templates(list(new.values())), strict=True))
+        self._held[slots.start : slots.stop] = [Held(key, known[key]) for key in keys]

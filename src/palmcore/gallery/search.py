@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 
 from palmcore.defaults import FMR, FPIR
 from palmcore.gallery.index import Index, is_small
@@ -10,9 +12,13 @@ from palmcore.gallery.results import Candidate, Identification
 from palmcore.gallery.storage.tables import Tables
 from palmcore.gallery.thresholds import Bar
 from palmcore.matching import Decision, Template, threshold_for
+from palmcore.ops.search import Poses
 
 # The lengths of the lists that are scored in turn, until a match is clear.
-FIRST_LIST, USUAL_LIST, UNUSUAL_LIST = 16, 48, 32
+FIRST_LIST, USUAL_LIST, UNUSUAL_LIST = 16, 48, 36
+# A small gallery's sketches take so little time that its last round can score more: every template
+# up to the limit, and beyond it this many in the usual poses and as many in the unusual.
+FULL_SCAN_LIMIT, LONG_LIST = 1024, 320
 # A gallery no larger than this is scored in the time that a shortlist takes.
 UNLISTED_LIMIT = 48
 TEMPLATES_PER_READ = 2048
@@ -64,20 +70,24 @@ class Scores:
 
 @dataclass
 class Search:
-    """Names the palm that all of `probes` show, passing over the slots `excluded`."""
+    """Names the palm that all of `probes` show, passing over the slots `excluded`.
+
+    The probes `unlikely` are tried too, but with less effort.
+    """
 
     tables: Tables
     index: Index
     probes: Sequence[Probe]
     top: int = 1
     excluded: Sequence[int] = ()
+    unlikely: Sequence[Probe] = ()
 
     def run(self, fpir: float = FPIR, exhaustive: bool = False) -> Identification:
-        size = self.tables.state.size
-        bar = Bar(fpir, FPIR, size * len(self.probes))
+        size, probes = self.tables.state.size, [*self.probes, *self.unlikely]
+        bar = Bar(fpir, FPIR, size * len(probes))
         # So high a score passes for any name, and is all but never a stranger who hides a match.
         clear = max(bar.threshold(), threshold_for(FMR, bar.comparisons))
-        scores = Scores(self.tables, self.index, self.probes, self.excluded)
+        scores = Scores(self.tables, self.index, probes, self.excluded)
         for lists in self._rounds(exhaustive or size <= UNLISTED_LIMIT):
             scores.add(lists)
             is_clear = max(scores.best.values(), default=UNCOMPARED) >= clear
@@ -85,11 +95,11 @@ class Search:
                 break
         else:
             leaders = self._leaders(scores.best)
-        scores.add([[slot for slots in leaders.values() for slot in slots]] * len(self.probes))
+        scores.add([[slot for slots in leaders.values() for slot in slots]] * len(probes))
         bests = {name: max(scores.best[slot] for slot in slots) for name, slots in leaders.items()}
         ranked = sorted(bests.items(), key=lambda pair: (-pair[1], pair[0]))
         name, best = ranked[0] if ranked else ("", 0.0)
-        threshold = bar.threshold(len(leaders.get(name, ())) * len(self.probes))
+        threshold = bar.threshold(len(leaders.get(name, ())) * len(probes))
         return Identification(
             id=name if best >= threshold else None,
             score=best,
@@ -102,23 +112,36 @@ class Search:
 
     def _rounds(self, exhaustive: bool) -> Iterator[Sequence[Sequence[int]]]:
         """Yield the slots to score against each probe. Each round reaches further than the last."""
-        if not exhaustive:
-            usual = self._shortlists(USUAL_LIST, unusual=False)
-            yield [slots[: self._length(FIRST_LIST)] for slots in usual]
-            yield usual
-        if exhaustive or is_small(self.tables):
-            yield [range(self.tables.state.size)] * len(self.probes)
+        everything, probes = range(self.tables.state.size), [*self.probes, *self.unlikely]
+        if exhaustive:
+            yield [everything] * len(probes)
+            return
+        usual = [self._shortlist(probe, USUAL_LIST, Poses.USUAL) for probe in probes]
+        yield [slots[: self._length(FIRST_LIST)] for slots in usual]
+        yield usual
+        if is_small(self.tables):
+            yield [
+                *(
+                    everything if len(everything) <= FULL_SCAN_LIMIT else self._long_list(probe)
+                    for probe in self.probes
+                ),
+                *(self._shortlist(probe, UNUSUAL_LIST, Poses.UNUSUAL) for probe in self.unlikely),
+            ]
         else:
-            yield self._shortlists(UNUSUAL_LIST, unusual=True)
+            lists = [self._shortlist(probe, UNUSUAL_LIST, Poses.UNUSUAL) for probe in self.probes]
+            yield lists + [[] for _ in self.unlikely]
 
-    def _shortlists(self, length: int, unusual: bool) -> list[list[int]]:
-        geometries, lists = self.tables.geometries(), []
-        for probe in self.probes:
-            suited = [t for t in map(probe.suited_to, geometries) if isinstance(t, Template)]
-            lists.append(
-                self.index.shortlist(self.tables, suited, self._length(length), unusual=unusual)
-            )
-        return lists
+    def _long_list(self, probe: Probe) -> list[int]:
+        both = (self._shortlist(probe, LONG_LIST, poses) for poses in (Poses.USUAL, Poses.UNUSUAL))
+        return list(dict.fromkeys(chain(*both)))
+
+    def _shortlist(self, probe: Probe, length: int, poses: Poses) -> list[int]:
+        suited = [t for t in map(probe.suited_to, self._geometries) if isinstance(t, Template)]
+        return self.index.shortlist(self.tables, suited, self._length(length), poses)
+
+    @cached_property
+    def _geometries(self) -> set[str]:
+        return self.tables.geometries()
 
     def _length(self, least: int) -> int:
         # The excluded templates must not crowd the others out.

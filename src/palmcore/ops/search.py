@@ -1,6 +1,7 @@
 """Sketches of palm codes, and the scan that shortlists them."""
 
 from collections.abc import Iterable
+from enum import IntEnum
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +13,17 @@ from palmcore.errors import InputError
 SKETCH_BYTES = core.SKETCH_BYTES
 BLOCK_SKETCHES = core.BLOCK_SKETCHES
 CACHE_LINE = 64
+
+
+class Poses(IntEnum):
+    """The poses in which a probe is tried."""
+
+    USUAL = 0
+    """Upright, and within about 16 pixels of its place."""
+    UNUSUAL = 1
+    """Turned, scaled or shifted further."""
+    ONE_WAY = 2
+    """Half of the unusual ones, which is enough if each of two palms looks for the other."""
 
 
 def sketches(codes: Iterable[bytes]) -> NDArray[np.uint8]:
@@ -54,18 +66,16 @@ class SketchIndex:
         self.count = min(self.count, whole_number(count, "count", 0))
 
     def shortlist(
-        self, probes: Iterable[bytes], length: int, *, unusual: bool = False
+        self, probes: Iterable[bytes], length: int, poses: Poses = Poses.USUAL
     ) -> tuple[NDArray[np.int64], NDArray[np.uint16]]:
         """Find the `length` sketches most like each probe's code.
 
-        The probe is tried upright and within about 16 pixels of its place, or with `unusual` in the
-        other poses: turned, scaled and shifted further. Returns the
-        indices, best first, and their votes: about 150 for a stranger and at most 252. Ties go to
-        the lower index.
+        Returns the indices, best first, and their votes, which are at most 252. A stranger gets
+        about 150 in the usual poses and 100 in the others. Ties go to the lower index.
         """
         codes, length = tuple(probes), min(whole_number(length, "length"), self.count)
         fits_in_memory(10 * len(codes) * length, "the shortlists")
-        return core.shortlist(codes, self._rows[: self.count], self._blocks, length, unusual)
+        return core.shortlist(codes, self._rows[: self.count], self._blocks, length, poses)
 
 
 def _whole_blocks(count: int) -> int:

@@ -16,12 +16,11 @@ from palmcore.gallery.storage.format2 import (
     Person,
     Slot,
     digest_of,
-    seal_of,
     sealed,
 )
 from palmcore.gallery.storage.journal import leave_note
 from palmcore.gallery.storage.rows import checksum
-from palmcore.gallery.storage.tables import BLOCK_BYTES, STATE_SCHEMA, State, block_count
+from palmcore.gallery.storage.tables import BLOCK_BYTES, STATE_SCHEMA, State, block_count, seal_of
 from palmcore.ops.search import SKETCH_BYTES
 
 

@@ -11,7 +11,7 @@ from palmcore.gallery.records import Record, TemplateRecord, canonical, time_at
 from palmcore.gallery.storage.connection import Connection
 from palmcore.gallery.storage.heap import ROW_BYTES, Heap, heap_schema
 from palmcore.gallery.storage.rows import IN_LIST, Rows, checksum, in_order, listed
-from palmcore.gallery.storage.tables import STATE_SCHEMA, Tables, block_count, block_slots
+from palmcore.gallery.storage.tables import STATE_SCHEMA, Tables, block_count, block_slots, seal_of
 
 # A removed row may leave a copy, so the digest that finds a name is too short to stand for it.
 DIGESTS = 1 << 20
@@ -44,10 +44,6 @@ class Geometry(NamedTuple):
 
 def digest_of(name: str) -> int:
     return zlib.crc32(canonical(name).encode()) % DIGESTS
-
-
-def seal_of(blob: bytes) -> int:
-    return int.from_bytes(blob[-4:])
 
 
 def sealed(person: int, text: str) -> bytes:
@@ -111,14 +107,14 @@ class Format2(Tables):
         }
 
     def blobs(self, slots: Sequence[int]) -> list[bytes]:
-        # The seal vouches for the place. The rest of a row is checked when its owner is asked for.
-        rows = self._slots.unchecked("slot, template, seal", f"slot {IN_LIST}", listed(slots))
-        found = {slot: (place, seal) for slot, place, seal in rows if type(place) is int}
-        ordered = in_order(self.connection, found, slots)
+        ordered = self._places_and_seals(slots)
         blobs = self._templates.get([place for place, _ in ordered])
         intact = [*map(seal_of, blobs)] == [seal for _, seal in ordered]
         self._require(intact, "a template is missing")
         return blobs
+
+    def seals(self, slots: Sequence[int]) -> list[int]:
+        return [seal for _, seal in self._places_and_seals(slots)]
 
     def geometries(self) -> set[str]:
         return set(self._geometry_counts())
@@ -177,6 +173,12 @@ class Format2(Tables):
     def _slot_rows(self, slots: Sequence[int]) -> list[Slot]:
         rows = self._slots.where(f"slot {IN_LIST}", listed(slots)) if slots else []
         return in_order(self.connection, {row.slot: row for row in rows}, slots)
+
+    def _places_and_seals(self, slots: Sequence[int]) -> list[tuple[int, int]]:
+        # The seal vouches for the place. The rest of a row is checked when its owner is asked for.
+        rows = self._slots.unchecked("slot, template, seal", f"slot {IN_LIST}", listed(slots))
+        found = {at: (place, seal) for at, place, seal in rows if type(place) is type(seal) is int}
+        return in_order(self.connection, found, slots)
 
     def _geometry_counts(self) -> Counter[str]:
         counts = Counter(dict(self._geometries.where("1")))

@@ -46,6 +46,11 @@ def block_slots(block: int, size: int) -> range:
     return range(block * BLOCK_SKETCHES, min((block + 1) * BLOCK_SKETCHES, size))
 
 
+def seal_of(blob: bytes) -> int:
+    """A stored template ends with its checksum."""
+    return int.from_bytes(blob[-4:])
+
+
 class Tables(ABC):
     VERSION: ClassVar[int]
     SCHEMA: ClassVar[tuple[str, ...]]
@@ -108,6 +113,9 @@ class Tables(ABC):
 
     def templates(self, slots: Sequence[int]) -> list[Template]:
         return [*map(self._parsed, self.blobs(slots))] if slots else []
+
+    def seals(self, slots: Sequence[int]) -> list[int]:
+        return [*map(seal_of, self.blobs(slots))]
 
     def calibration(self) -> Calibration:
         return _stored_calibration(self.state.calibration)
