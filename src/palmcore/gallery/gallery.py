@@ -80,23 +80,61 @@ class Gallery(Upkeep):
             return tables.name_counts()
 
     def templates(self, id: str) -> list[Template]:
-        """Return an identity's templates, oldest first. Raises `UnknownIdentityError`."""
+        """Return the templates that are enrolled under a name.
+
+        Args:
+            id: The name.
+
+        Returns:
+            The templates, oldest first.
+
+        Raises:
+            UnknownIdentityError: Nobody has that name.
+        """
         with self._store.reading() as tables:
             return tables.templates(tables.known(checked_name(id))[1])
 
     def record(self, id: str) -> Record:
-        """Return an identity's data, and the time, side, quality and source of each template."""
+        """Return everything that the gallery keeps about a name.
+
+        Args:
+            id: The name.
+
+        Returns:
+            Its data, and each template with its number, time, side, quality and source.
+
+        Raises:
+            UnknownIdentityError: Nobody has that name.
+        """
         with self._store.reading() as tables:
             return tables.record(checked_name(id))
 
     def set_data(self, id: str, data: dict[str, Any]) -> None:
-        """Replace an identity's data, a dictionary that JSON can hold. The old data is erased."""
+        """Replace an identity's data. The old data is erased from the file.
+
+        Args:
+            id: The name.
+            data: A dictionary that JSON can hold.
+
+        Raises:
+            UnknownIdentityError: Nobody has that name.
+            InputError: JSON cannot hold the data, or it is too large.
+        """
         name, text = checked_name(id), data_text(data)
         with self._store.writing() as tables:
             tables.set_data(tables.known(name)[0], text)
 
     def rename(self, old: str, new: str) -> None:
-        """Give an identity another name. Raises `NameTakenError` if that is another identity's."""
+        """Give an identity another name. Its templates and data stay as they are.
+
+        Args:
+            old: The name that it has.
+            new: The name that it gets.
+
+        Raises:
+            UnknownIdentityError: Nobody has the old name.
+            NameTakenError: Another identity has the new name.
+        """
         old, new = checked_name(old), checked_name(new)
         with self._store.writing() as tables:
             old, _ = tables.known(old)
@@ -114,6 +152,10 @@ class Gallery(Upkeep):
 
         Returns:
             The number of templates erased.
+
+        Raises:
+            UnknownIdentityError: Nobody has that name.
+            InputError: The identity has no template of that number.
         """
         name = checked_name(id)
         number = None if template is None else whole_number(template, "template")
@@ -134,21 +176,24 @@ class Gallery(Upkeep):
         replace: bool = False,
         allow_duplicate: bool = False,
     ) -> int:
-        """Add images or templates of one palm, all or none.
+        """Add images or templates of one palm under a name. Either all go in, or none.
 
         Args:
-            id: The name.
-            *palms: The images or templates, or one list of them.
-            data: Replaces the name's data, a dictionary that JSON can hold.
-            replace: Drop the name's old templates. Its data stays.
-            allow_duplicate: Do not look for the palm under other names.
+            id: The name. It may be new, or enrolled already.
+            *palms: The images, templates or captures, or one list of them.
+            data: A dictionary that JSON can hold, which replaces the name's data.
+            cropped: Whether the images are already palm crops.
+            finder: How to find the hand, as in `extract_roi`.
+            replace: Whether to drop the name's old templates. Its data stays.
+            allow_duplicate: Whether to skip the search for the palm under other names.
 
         Returns:
-            How many templates were new.
+            The number of templates that were new.
 
         Raises:
             CaptureError: A picture is not good enough.
-            DuplicatePalmError: The palm, or its mirror image, stands under another name.
+            ImageError: A picture cannot be read.
+            DuplicatePalmError: The palm, or its mirror image, is enrolled under another name.
             DifferentPalmError: An image matches neither the name's templates nor the other images.
             IncomparableError: A template's crop geometry prevents one of those two checks.
         """
@@ -177,12 +222,23 @@ class Gallery(Upkeep):
         client: "Client | None" = None,
         progress: Progress = no_progress,
     ) -> BulkLoad:
-        """Enrol pairs of a name and a palm with all the checks of `enroll`, a commit for each name.
+        """Enrol many names with all the checks of `enroll`, and commit each name by itself.
 
-        With a Dask `client`, its workers encode the images.
+        Args:
+            pairs: Each is a name and an image or template. A name may come many times.
+            cropped: Whether the images are already palm crops.
+            finder: How to find the hand, as in `extract_roi`.
+            replace: Whether each name's old templates are dropped.
+            allow_duplicate: Whether to skip the search for each palm under other names.
+            client: A Dask client, whose workers then encode the images.
+            progress: Is called with a stage's name, the items done and the items in all.
 
         Returns:
-            The number of new templates, and each pair that `enroll` refused. The rest went in.
+            The number of new templates, and each pair that was refused, with its error.
+
+        Raises:
+            InputError: A name is blank or too long. Pictures that fail are listed instead.
+            StorageError: The file cannot be written, or is locked for too long.
         """
         check_collection(pairs, "pairs")
         check_client(client)
@@ -200,14 +256,24 @@ class Gallery(Upkeep):
         client: "Client | None" = None,
         progress: Progress = no_progress,
     ) -> BulkLoad:
-        """Load pairs of a name and a palm in one commit, with no search: run `duplicates` after.
+        """Load many palms quickly, in one commit.
+
+        It does not look for a palm under other names, so run `duplicates` afterwards.
 
         Args:
-            check_names: Leave out each image that does not match the others of its name.
-            client: A Dask client, whose workers encode the images.
+            pairs: Each is a name and an image or template. A name may come many times.
+            cropped: Whether the images are already palm crops.
+            finder: How to find the hand, as in `extract_roi`.
+            check_names: Whether to leave out an image that does not match the others of its name.
+            client: A Dask client, whose workers then encode the images.
+            progress: Is called with a stage's name, the items done and the items in all.
 
         Returns:
-            The number of templates stored, and each pair that was left out.
+            The number of templates stored, and each pair that was left out, with its error.
+
+        Raises:
+            InputError: A name is blank or too long. Pictures that fail are listed instead.
+            StorageError: The file cannot be written, or is locked for too long.
         """
         check_collection(pairs, "pairs")
         check_client(client)
@@ -225,17 +291,23 @@ class Gallery(Upkeep):
         finder: str = "auto",
         mirror: bool = False,
     ) -> Decision:
-        """Decide whether the probe is `id`.
+        """Decide whether a palm is the one that is enrolled under a name.
 
         Args:
-            fmr: The most that the chance may be that a stranger passes.
-            mirror: Also try the probe's mirror image, as a selfie camera takes.
+            id: The name that the person claims.
+            probe: An image, template, capture or video of the palm.
+            fmr: The false match rate: the highest chance that a stranger may have of passing.
+            cropped: Whether the images are already palm crops.
+            finder: How to find the hand, as in `extract_roi`.
+            mirror: Whether to try the probe's mirror image too, as a selfie camera takes it.
 
         Returns:
             The decision, with its score and threshold. It is true in an `if` only for a match.
 
         Raises:
             UnknownIdentityError: Nobody has that name.
+            CaptureError: A picture is not good enough.
+            ImageError: A picture cannot be read.
             IncomparableError: The probe is a template that matched none of the name's, and could
                 not be compared with some of them.
         """
@@ -255,19 +327,25 @@ class Gallery(Upkeep):
         mirror: bool = False,
         exhaustive: bool = False,
     ) -> Identification:
-        """Name the probe, or nobody.
+        """Search the gallery for a palm, and return its name if it is enrolled.
 
         Args:
+            probe: An image, template, capture or video of the palm.
             top: The number of candidates to list.
-            fpir: The most that the chance may be that a stranger is named. Unless it is raised,
+            fpir: The highest chance that a stranger may have of being named. Unless you raise it,
                 a match also needs the score that `verify` asks for by default.
-            mirror: Also try the probe's mirror image, as a selfie camera takes.
-            exhaustive: Score every template even in a large gallery, with no shortlist.
+            cropped: Whether the images are already palm crops.
+            finder: How to find the hand, as in `extract_roi`.
+            mirror: Whether to try the probe's mirror image too, as a selfie camera takes it.
+            exhaustive: Whether to score every template, however large the gallery is.
 
         Returns:
-            The name, score, threshold and candidates. It is false in an `if` for nobody.
+            The name, score, threshold and candidates. If nobody matches, the name is None and the
+            result is false in an `if`.
 
         Raises:
+            CaptureError: A picture is not good enough.
+            ImageError: A picture cannot be read.
             IncomparableError: The probe is a template that matched nobody, and could not be
                 compared with everybody.
         """
@@ -294,15 +372,19 @@ class Gallery(Upkeep):
         client: "Client | None" = None,
         progress: Progress = no_progress,
     ) -> list[Duplicate]:
-        """Return the pairs of identities that show one palm, mirrored or not, best score first.
+        """Find the palms that are enrolled under two names, mirrored or not.
 
         Other calls carry on meanwhile. Identities enrolled after the start are not searched.
 
         Args:
-            error_rate: The most that the chance may be that the whole list holds any false pair.
-            exhaustive: Score every pair even in a large gallery, with no shortlist.
+            error_rate: The highest chance that the whole list may have of holding a false pair.
+            exhaustive: Whether to score every pair, however large the gallery is.
             report: An HTML file to write, with each pair's photos, crops and records.
-            client: A Dask client, whose workers share the blocks.
+            client: A Dask client, whose workers then share the search.
+            progress: Is called with a stage's name, the items done and the items in all.
+
+        Returns:
+            Each pair of names with its score, the highest score first.
 
         Raises:
             IncomparableError: No pair was found, and some templates could not be compared.

@@ -107,7 +107,15 @@ class Upkeep:
         copying.back_up(self._store, target, flag(overwrite, "overwrite"))
 
     def change_key(self, key: str | None) -> None:
-        """Encrypt the file with a new key, or with None decrypt it. Backups keep their old key."""
+        """Encrypt the gallery with a new key, or decrypt it. Backups keep their old key.
+
+        Args:
+            key: The new passphrase, or None to store the file unencrypted.
+
+        Raises:
+            InputError: The key is empty, or the extra `encryption` is not installed.
+            StorageError: The file cannot be written, or is locked for too long.
+        """
         key, database = _key(key), self._store.database
         if isinstance(database, FileDatabase):
             self.upgrade()
@@ -135,7 +143,8 @@ class Upkeep:
         Args:
             other: A `Gallery`, or the path of one.
             key: The key for that path, if it is encrypted and its key is not this gallery's.
-            allow_duplicate: Also take in palms that stand under another name here.
+            allow_duplicate: Whether to take in palms that are enrolled under another name here.
+            progress: Is called with a stage's name, the items done and the items in all.
 
         Returns:
             The names that were added and joined, and why each of the rest was left out.
@@ -161,9 +170,19 @@ class Upkeep:
             )
 
     def export_records(self, path: File, *, overwrite: bool = False) -> int:
-        """Write every identity with its templates to a private JSON Lines file, unencrypted.
+        """Write every identity with its templates to a JSON Lines file.
 
-        Returns the number of identities. An existing file is an `InputError`, unless `overwrite`.
+        Only its owner can read the file, but it is not encrypted.
+
+        Args:
+            path: The file to write.
+            overwrite: Whether to replace a file that exists.
+
+        Returns:
+            The number of identities written.
+
+        Raises:
+            InputError: The file exists, or is the gallery itself.
         """
         file = checked_path(path, "an export")
         copying.refuse_same(self._store.database.path, file)
@@ -177,7 +196,19 @@ class Upkeep:
     def import_records(
         self, path: File, *, allow_duplicate: bool = False, progress: Progress = no_progress
     ) -> Merge:
-        """Take in a file of `export_records`, as `merge` does. A damaged file changes nothing."""
+        """Take in a file that `export_records` wrote, by the rules of `merge`.
+
+        Args:
+            path: The file to read.
+            allow_duplicate: Whether to take in palms that are enrolled under another name here.
+            progress: Is called with a stage's name, the items done and the items in all.
+
+        Returns:
+            The names that were added and joined, and why each of the rest was left out.
+
+        Raises:
+            FormatError: The file is damaged, or is not an export. Nothing is changed.
+        """
         progress = progress_callback(progress)
         file = checked_path(path, "an export")
         allow_duplicate = flag(allow_duplicate, "allow_duplicate")
