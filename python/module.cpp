@@ -36,12 +36,14 @@ constexpr auto kTurnInPython = std::chrono::microseconds(100);
 std::atomic<Clock::time_point> turn_ends;
 thread_local Clock::time_point own_turn_ends;
 
+// Waits for one turn at most. Under heavier contention, sleeping on the GIL is the cheaper way.
 void await_turn() {
-  for (;; std::this_thread::yield()) {
+  Clock::time_point now = Clock::now();
+  for (const Clock::time_point patience = now + kTurnInPython; now < patience; now = Clock::now()) {
     Clock::time_point current = turn_ends;
-    const Clock::time_point now = Clock::now();
     own_turn_ends = now + kTurnInPython;
     if (now >= current && turn_ends.compare_exchange_strong(current, own_turn_ends)) return;
+    std::this_thread::yield();
   }
 }
 
