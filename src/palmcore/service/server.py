@@ -62,6 +62,8 @@ def run(
 
 def worker_app() -> FastAPI:
     orders = json.loads(os.environ[_ORDERS])
+    # Once it has freed a large block, glibc keeps smaller ones, so requests touch no fresh pages.
+    bytes(30 << 20)
     LOG.addHandler(logging.StreamHandler())
     LOG.setLevel(logging.INFO)
     # The form parser would quote the bytes of a damaged upload.
