@@ -6,15 +6,19 @@ import pytest
 
 from bench.code_peers import comparer, encoders
 from bench.data import tongji
-from bench.test_matching import spread
 from palmcore.codes import NAMES, Code
+from palmcore.ops.runtime import map_in_threads
 
 every_code = pytest.mark.parametrize("name", NAMES)
 
 
+def spread(function, items):
+    return list(map_in_threads(function, list(items)))
+
+
 @every_code
 @pytest.mark.parametrize("count", [1, 32], ids=["one", "many"])
-def test_encode(race, threads, data_dir, name, count):
+def test_encode(race, data_dir, name, count):
     code, crops, peers = Code(name), tongji(data_dir).images[:count], encoders(name)
     planes = code.planes(code.encode(crops[0])).ravel()
     for peer in peers.values():
@@ -23,7 +27,7 @@ def test_encode(race, threads, data_dir, name, count):
     race(
         f"Encoding {count} as {name}",
         (lambda: code.encode(crops[0])) if count == 1 else (lambda: code.encode_batch(crops)),
-        {title: lambda peer=peer: spread(peer, crops, threads) for title, peer in peers.items()},
+        {title: lambda peer=peer: spread(peer, crops) for title, peer in peers.items()},
         target=10,
         items=count,
         rounds=2,
@@ -32,7 +36,7 @@ def test_encode(race, threads, data_dir, name, count):
 
 @every_code
 @pytest.mark.parametrize("size", ["one", "many"])
-def test_compare(race, threads, data_dir, name, size):
+def test_compare(race, data_dir, name, size):
     code = Code(name)
     rows, columns = (1, 1) if size == "one" else (4, 128) if name == "don" else (16, 1024)
     templates = code.encode_batch(tongji(data_dir).images[: rows + columns])
@@ -45,7 +49,7 @@ def test_compare(race, threads, data_dir, name, size):
         (lambda: code.compare(*templates))
         if size == "one"
         else (lambda: code.compare_all(probes, references)),
-        {"NumPy": lambda: spread(peer, range(rows), threads)},
+        {"NumPy": lambda: spread(peer, range(rows))},
         target=20,
         items=rows * columns,
         rounds=2,

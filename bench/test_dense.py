@@ -1,19 +1,18 @@
 """The stages of Ekinci and Aykut's method, and the whole of it, on real crops."""
 
-import os
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
-import pywt
 from scipy.spatial.distance import cdist
 from sklearn import decomposition
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import KernelCenterer
-from threadpoolctl import threadpool_info
 
 import palmcore as pc
-from bench import data
+from bench import data, feature_peers, learning_peers
+from bench.feature_peers import in_chunks
+from bench.learning_peers import centred_kernel, default_gamma, numpy_wed
 from palmcore._core import dense
 from palmcore.methods.subspaces import PCA, KernelPCA
 from palmcore.methods.wavelet import DWT
@@ -21,10 +20,7 @@ from palmcore.ops.kernels import kernel_matrix
 from palmcore.ops.products import inner_products
 from palmcore.ops.wed import WedIndex, wed_nearest
 
-# faiss brings an older OpenBLAS, which falls back to SSE on a processor that it does not know.
-for pool in threadpool_info():
-    if "numpy" in pool["filepath"] and pool["internal_api"] == "openblas":
-        os.environ.setdefault("OPENBLAS_CORETYPE", pool["architecture"])
+learning_peers.share_blas_kernel()
 faiss = pytest.importorskip("faiss")
 
 both_floats = pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -40,41 +36,10 @@ def components(data_dir):
     return KernelPCA(300).fit_transform(subbands(data_dir))
 
 
-def default_gamma(rows):
-    return 1 / (4 * float(rows.var(axis=0).sum()))
-
-
 def wed_problem(data_dir, dtype):
     """6000 probes, and the means of 300 palms in each of two capture sessions."""
     probes = components(data_dir).astype(dtype)
     return probes, probes.reshape(600, 10, -1).mean(axis=1), probes.std(axis=0)
-
-
-def numpy_wed(means, scale):
-    """Prepare a search that is one matrix product, one subtraction and an argmin."""
-    weights = scale**-2
-    weighted = means * weights
-    halves = np.einsum("ij,ij->i", weighted, means) / 2
-
-    def search(probes):
-        scores = probes @ weighted.T
-        scores -= halves
-        best = scores.argmax(axis=1)
-        return best, np.square(probes) @ weights - 2 * scores[np.arange(len(best)), best]
-
-    return search
-
-
-def pywavelets_subband(crops):
-    """Computes only the lowpass halves, in float32, and standardises the small result."""
-    parts = []
-    for start in range(0, len(crops), 32):
-        pixels = low = crops[start : start + 32].astype(np.float32)
-        for axis in -1, -1, -1, -2, -2, -2:
-            low = pywt.dwt(low, "db4", "periodization", axis)[0]
-        flat = pixels.reshape(len(pixels), -1)
-        parts.append((low.reshape(len(low), -1) - 8 * flat.mean(1)[:, None]) / flat.std(1)[:, None])
-    return np.concatenate(parts)
 
 
 @both_floats
@@ -87,15 +52,7 @@ def test_kernel_matrix(race, data_dir, dtype):
         return KernelCenterer().fit(matrix).transform(matrix, copy=False)
 
     def with_numpy():
-        scaled = rows * (2 * gamma) ** 0.5
-        halves = np.einsum("ij,ij->i", scaled, scaled) / 2
-        matrix = scaled @ scaled.T
-        matrix -= halves
-        matrix -= halves[:, None]
-        means = np.exp(matrix, out=matrix).mean(axis=1)
-        matrix -= means
-        matrix -= (means - means.mean())[:, None]
-        return matrix
+        return centred_kernel(rows, gamma)[0]
 
     def ours():
         return kernel_matrix(rows, gamma=gamma, center=True)
@@ -118,7 +75,12 @@ def test_product(race, dtype, shape):
     """The narrow product is the one that kernel PCA spends its time in."""
     a, b = (np.random.default_rng(0).standard_normal((n, shape[2]), dtype) for n in shape[:2])
     peers = {"BLAS": lambda: a @ b.T, "BLAS, transposed": lambda: b @ a.T}
-    race(f"Product, {'x'.join(map(str, shape))} {dtype}", lambda: inner_products(a, b), peers)
+    race(
+        f"Product, {'x'.join(map(str, shape))} {dtype}",
+        lambda: inner_products(a, b),
+        peers,
+        limit=(f"{dtype} multiply-adds", np.prod(shape).item()),
+    )
 
 
 @both_floats
@@ -142,13 +104,19 @@ def test_kernel_pca_fit(race, data_dir, dtype):
     peer = decomposition.KernelPCA(
         300, kernel="rbf", gamma=default_gamma(rows), eigen_solver="randomized", random_state=0
     )
+    # Each basis is the smallest that gives our eigenvalues.
+    experts = {
+        "NumPy (blocks of 32)": learning_peers.KernelPCA(300, 32, 672),
+        "NumPy (blocks of 64)": learning_peers.KernelPCA(300, 64, 768),
+    }
     race(
         f"Kernel PCA fit, 6000 rows to 300, {dtype}",
         lambda: ours.fit(rows),
-        {"scikit-learn randomized": lambda: peer.fit(rows)},
-        target=2.5,
+        {name: partial(expert.fit_transform, rows) for name, expert in experts.items()},
+        usual={"scikit-learn randomized": lambda: peer.fit(rows)},
         rounds=1,
     )
+    np.testing.assert_allclose(experts["NumPy (blocks of 32)"].values, ours.eigenvalues_, 2e-4)
     # Both methods approach each eigenvalue from below, so the larger is the more accurate.
     rounding = 16 * np.finfo(dtype).eps * peer.eigenvalues_[0]
     assert (ours.eigenvalues_ >= peer.eigenvalues_ - rounding).all()
@@ -157,12 +125,19 @@ def test_kernel_pca_fit(race, data_dir, dtype):
 def test_pca_fit(race, data_dir):
     rows = data.tongji(data_dir).enrolled.images.reshape(3000, -1)
     ours, peer = PCA(40), decomposition.PCA(40, svd_solver="randomized", copy=False, random_state=0)
+    experts = {
+        "NumPy (blocks of 16)": learning_peers.WidePCA(40, 16, 144),
+        "NumPy (blocks of 32)": learning_peers.WidePCA(40, 32, 192),
+    }
     race(
         "PCA fit, 3000x16384 uint8 to 40",
         lambda: ours.fit(rows),
-        {"scikit-learn randomized": lambda: peer.fit(rows.astype(np.float32))},
-        rounds=1,
+        {name: partial(expert.fit_transform, rows) for name, expert in experts.items()},
+        usual={"scikit-learn randomized": lambda: peer.fit(rows.astype(np.float32))},
+        rounds=2,
     )
+    variances = experts["NumPy (blocks of 16)"].values / (len(rows) - 1)
+    np.testing.assert_allclose(variances, ours.explained_variance_, 2e-4)
     assert (ours.explained_variance_ >= peer.explained_variance_ * (1 - 1e-4)).all()
 
 
@@ -177,6 +152,8 @@ def test_wed_batch(race, data_dir, dtype):
         f"WED, 6000 probes, 600 means, 300 {dtype}",
         lambda: wed_nearest(probes, means, scale),
         peers,
+        usual={"cdist": lambda: cdist(probes / scale, means / scale, "sqeuclidean").argmin(axis=1)},
+        limit=("int16 multiply-adds", len(probes) * means.size),
         target=1.3,
         rounds=2,
     )
@@ -187,19 +164,17 @@ def test_wed_batch(race, data_dir, dtype):
 def test_wed_one_probe(race, data_dir, dtype, prepared):
     probes, means, scale = wed_problem(data_dir, dtype)
     probe = probes[:1]
+    usual = {"cdist": lambda: cdist(probe, means, "sqeuclidean", w=scale**-2).argmin()}
     if prepared:
         index, search, scaled = WedIndex(means, scale), numpy_wed(means, scale), means / scale
         ours, peers = lambda: index.top_k(probe), {"NumPy": lambda: search(probe)}
     else:
         ours = lambda: wed_nearest(probe, means, scale)  # noqa: E731
-        peers = {
-            "NumPy": lambda: numpy_wed(means, scale)(probe),
-            "cdist": lambda: cdist(probe, means, "sqeuclidean", w=scale**-2).argmin(),
-        }
+        peers = {"NumPy": lambda: numpy_wed(means, scale)(probe)}
     if dtype == "float32":
         peers["faiss"] = lambda: faiss.knn(probe / scale, scaled if prepared else means / scale, 1)
     work = f"WED, one probe, 600 {'prepared ' * prepared}means, 300 {dtype}"
-    race(work, ours, peers, target=3, rounds=1)
+    race(work, ours, peers, usual=usual, rounds=2)
 
 
 @pytest.mark.parametrize(("name", "load"), [("PolyU-I", data.polyu), ("Tongji", data.tongji)])
@@ -209,18 +184,31 @@ def test_recipe(race, data_dir, name, load):
     def ours():
         return pc.recipe("dwt-kpca-wed", n_components=200).fit(enrolled, labels).predict(probes)
 
-    def peer():
-        rows = pywavelets_subband(enrolled)
-        solver = "dense" if len(rows) < 1000 else "randomized"
-        subspace = decomposition.KernelPCA(
-            200, kernel="rbf", gamma=default_gamma(rows), eigen_solver=solver, random_state=0
-        )
-        features = subspace.fit_transform(rows)
+    def predict(features, subspace):
+        rows = subspace.fit_transform(features(enrolled).reshape(len(enrolled), -1))
         classes = np.unique(labels)
-        members = (classes[:, None] == labels).astype(np.float32)
-        search = numpy_wed(members @ features / members.sum(1)[:, None], features.std(axis=0))
-        return classes[search(subspace.transform(pywavelets_subband(probes)))[0]]
+        means = rows.reshape(len(classes), -1, rows.shape[1]).mean(axis=1)
+        search = numpy_wed(means, rows.std(axis=0))
+        return classes[search(subspace.transform(features(probes).reshape(len(probes), -1)))[0]]
 
-    assert np.mean(ours() == truth) >= np.mean(peer() == truth) - 0.005
-    peers = {"PyWavelets and scikit-learn": peer}
-    race(f"dwt-kpca-wed, crops to predictions, {name}", ours, peers, target=3, rounds=2)
+    wavelet = DWT().fit(enrolled)
+    products = feature_peers.by_products(wavelet.left_, wavelet.right_)
+    by_numpy = partial(in_chunks, partial(products, right_first=False, size=8), size=150)
+    library = decomposition.KernelPCA(
+        200,
+        kernel="rbf",
+        gamma=default_gamma(wavelet.transform(enrolled)),
+        eigen_solver="dense" if len(enrolled) < 1000 else "randomized",
+        random_state=0,
+    )
+    expert = partial(predict, by_numpy, learning_peers.KernelPCA(200, 64, 448))
+    usual = partial(predict, partial(in_chunks, feature_peers.pywavelets_subband, size=12), library)
+    for peer in expert, usual:
+        assert np.mean(ours() == truth) == pytest.approx(np.mean(peer() == truth), abs=0.01)
+    race(
+        f"dwt-kpca-wed, crops to predictions, {name}",
+        ours,
+        {"NumPy and SciPy": expert},
+        usual={"PyWavelets and scikit-learn": usual},
+        rounds=2,
+    )

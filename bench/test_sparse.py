@@ -13,10 +13,15 @@ from threadpoolctl import threadpool_limits
 
 import palmcore as pc
 from bench import data
+from bench.learning_peers import share_blas_kernel
 from palmcore.ops import basis_pursuit, lasso
+
+share_blas_kernel()
+spams = pytest.importorskip("spams")
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*converge")
 LAM, SIGMA = 0.01, 0.05
+FLOATS = "float32", "float64"
 SIZES = ["300 atoms x 40", "6000 atoms x 145"]
 
 
@@ -53,6 +58,19 @@ def projected_gradient(A, y):
     return spgl1.spg_bpdn(A, y, SIGMA)[0]
 
 
+def compiled_lars(D, dtype, *, constrained=False):
+    """SPAMS's homotopy in C++, on its own threads. Its Gram matrix is prepared here."""
+    D = D.astype(dtype)
+    gram = (D @ D.T).T
+    level = {"lambda1": SIGMA**2, "mode": 1} if constrained else {"lambda1": LAM, "mode": 2}
+
+    def solve(Y):
+        Y = Y.astype(dtype)
+        return spams.lasso(Y.T, Q=gram, q=(Y @ D.T).T, numThreads=pc.get_threads(), **level).T
+
+    return solve
+
+
 def _adopt(columns):
     global _columns
     _columns = columns
@@ -83,7 +101,8 @@ def test_lasso(race, threads, data_dir, size):
     ours = objective(lasso(D, Y, LAM))
     with peer_solver(D, threads) as solve:
         assert np.all(ours <= objective(solve(lars, Y)) + 1e-9)
-        peers = {"scikit-learn LARS": partial(solve, lars, Y)}
+        peers = {f"SPAMS ({dtype})": partial(compiled_lars(D, dtype), Y) for dtype in FLOATS}
+        assert np.allclose(objective(peers["SPAMS (float64)"]().toarray()), ours, atol=1e-6)
         for name, solver in {"scikit-learn CD": descent, "celer": working_sets}.items():
             # Each gets the loosest tolerance at which its objective is within 1e-6 of ours.
             for tol in 10 ** -np.arange(3, 9, 0.5):
@@ -91,7 +110,14 @@ def test_lasso(race, threads, data_dir, size):
                 if np.all(objective(peers[name]()) <= ours + 1e-6):
                     break
         work = f"Lasso, {size}"
-        race(work, lambda: lasso(D, Y, LAM), peers, target=10, items=len(Y), rounds=2)
+        race(
+            work,
+            lambda: lasso(D, Y, LAM),
+            peers,
+            usual={"scikit-learn LARS": partial(solve, lars, Y)},
+            items=len(Y),
+            rounds=2,
+        )
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -104,4 +130,10 @@ def test_basis_pursuit_denoising(race, threads, data_dir, size):
         peer = partial(solve, projected_gradient, Y)
         assert np.all(np.abs(X).sum(axis=1) <= 1.001 * np.abs(peer()).sum(axis=1))
         work, ours = f"Basis pursuit denoising, {size}", lambda: basis_pursuit(D, Y, SIGMA)
-        race(work, ours, {"spgl1": peer}, target=10, items=len(Y), rounds=2)
+        peers = {
+            f"SPAMS ({dtype})": partial(compiled_lars(D, dtype, constrained=True), Y)
+            for dtype in FLOATS
+        }
+        norms = np.abs(peers["SPAMS (float64)"]().toarray()).sum(axis=1)
+        np.testing.assert_allclose(norms, np.abs(X).sum(axis=1), 1e-4)
+        race(work, ours, peers, usual={"spgl1": peer}, items=len(Y), rounds=2)
