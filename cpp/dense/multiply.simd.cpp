@@ -34,7 +34,7 @@ struct Tile {
   const T* left;
   std::ptrdiff_t left_stride;
   const T* right;
-  size_t right_stride, depth, cols;
+  size_t right_stride, depth, rows, cols;
   Out* out;
   size_t stride;
   bool add;
@@ -43,14 +43,18 @@ struct Tile {
 
 // Keeps Rows x Vectors sums in registers for the whole depth.
 template <bool Folded, int Rows, int Vectors, class T, class Out>
-void multiply_tile(const Tile<T, Out>& tile) {
+__attribute__((noinline)) void multiply_tile(const Tile<T, Out>& tile) {
+  const int rows = Rows == 4 ? int(tile.rows) : Rows;
+  const auto left_row = [&](int i) PALMCORE_LAMBDA {
+    return tile.left + min(i, rows - 1) * tile.left_stride;
+  };
   Vec<T> sums[Rows][Vectors];
 #pragma GCC unroll 6
   for (int i = 0; i < Rows; ++i) {
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) {
       sums[i][v] = Vec<T>{};
-      __builtin_prefetch(tile.out + i * tile.stride + v * kLanes<T>, 1);
+      __builtin_prefetch(tile.out + min(i, rows - 1) * tile.stride + v * kLanes<T>, 1);
     }
   }
   const T* right = tile.right;
@@ -62,7 +66,7 @@ void multiply_tile(const Tile<T, Out>& tile) {
 #pragma GCC unroll 6
     for (int i = 0; i < Rows; ++i) {
       T value;  // Copied because pairs and quads are written as narrower integers.
-      __builtin_memcpy(&value, tile.left + i * tile.left_stride + k, sizeof value);
+      __builtin_memcpy(&value, left_row(i) + k, sizeof value);
       const auto factor = splat(value);
 #pragma GCC unroll 4
       for (int v = 0; v < Vectors; ++v) sums[i][v] = multiply_add(factor, row[v], sums[i][v]);
@@ -80,7 +84,7 @@ void multiply_tile(const Tile<T, Out>& tile) {
       right += 2 * tile.right_stride;
 #pragma GCC unroll 6
       for (int i = 0; i < Rows; ++i) {
-        const T* pair = tile.left + i * tile.left_stride + k;
+        const T* pair = left_row(i) + k;
 #pragma GCC unroll 4
         for (int v = 0; v < Vectors; ++v)
           sums[i][v] += (pair[0] + second[v]) * (pair[1] + first[v]);
@@ -104,6 +108,7 @@ void multiply_tile(const Tile<T, Out>& tile) {
   const size_t last = tile.cols - (Vectors - 1) * kLanes<T>;
 #pragma GCC unroll 6
   for (int i = 0; i < Rows; ++i) {
+    if (i == rows) break;
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) {
       Out* to = out + i * stride + v * kLanes<T>;
@@ -114,39 +119,36 @@ void multiply_tile(const Tile<T, Out>& tile) {
   }
 }
 
-template <bool Folded, int Rows, int Vectors, class T, class Out>
-PALMCORE_INLINE void multiply_smallest(const Tile<T, Out>& tile, size_t rows) {
-  if constexpr (Rows > 1) {
-    if (rows < Rows) return multiply_smallest<Folded, Rows - 1, Vectors>(tile, rows);
-  }
-  multiply_tile<Folded, Rows, Vectors>(tile);
-}
-
+// Two and three rows take the tile for four, since each further height lengthens the build.
 template <bool Folded, int Vectors, class T, class Out>
-PALMCORE_INLINE void multiply_narrowest(const Tile<T, Out>& tile, size_t rows) {
+PALMCORE_INLINE void multiply_narrowest(const Tile<T, Out>& tile) {
   if constexpr (Vectors > 1) {
     if (tile.cols <= (Vectors - 1) * kLanes<T>)
-      return multiply_narrowest<Folded, Vectors - 1>(tile, rows);
+      return multiply_narrowest<Folded, Vectors - 1>(tile);
   }
-  multiply_smallest<Folded, kRowGroup, Vectors>(tile, rows);
+  if (tile.rows == kRowGroup) return multiply_tile<Folded, kRowGroup, Vectors>(tile);
+  if (tile.rows > 1) return multiply_tile<Folded, 4, Vectors>(tile);
+  multiply_tile<Folded, 1, Vectors>(tile);
 }
 
 template <bool Folded, class T, class Out>
 void multiply(MatrixView<const T> left, Panels<T> right, Out* out, size_t stride, bool add) {
   constexpr size_t kWidth = kPanelVectors<Folded> * kLanes<T>;
-  for (size_t row = 0; row < left.rows; row += kRowGroup) {
+  for (size_t row = 0, rows; row < left.rows; row += rows) {
+    rows = left.rows - row >= kRowGroup ? kRowGroup : min<size_t>(left.rows - row, 4);
     for (size_t col = 0; col < right.cols; col += kWidth) {
       const Tile<T, Out> tile{&left(row, 0),
                               left.row_stride,
                               right.data + col / kWidth * right.panel_stride,
                               right.row_stride,
                               left.cols,
+                              rows,
                               min(kWidth, right.cols - col),
                               out + row * stride + col,
                               stride,
                               add,
                               col == 0 && left.cols >= 192};
-      multiply_narrowest<Folded, kPanelVectors<Folded>>(tile, left.rows - row);
+      multiply_narrowest<Folded, kPanelVectors<Folded>>(tile);
     }
   }
 }
