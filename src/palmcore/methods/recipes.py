@@ -34,11 +34,21 @@ CLASSIFIERS: dict[str, Any] = {
 
 
 def recipe(name: str, n_components: int | None = None, **params: Any) -> Pipeline:
-    """Compose "[transform-]subspace-classifier" as a Pipeline over (n, h, w) crops.
+    """Build a published method by name, as a scikit-learn pipeline over (n, height, width) crops.
 
-    Its steps are "features", "subspace" and "classifier". `n_components` is capped at the rank.
-    By default it is the papers' 40 for "src" and 200 for the other classifiers. Each of `params`
-    goes to the one step that takes it, or is named in full, as in `subspace__gamma`.
+    Args:
+        name: A transform, a subspace and a classifier joined by hyphens, such as "dwt-kpca-wed".
+            Leave out the transform to work on the pixels, as in "pca-nn".
+        n_components: How many components the subspace keeps, at most the training set's rank. By
+            default it is the papers' 40 for "src", and 200 for the other classifiers.
+        **params: Each goes to the one step that takes it. Where two steps do, name it in full, as
+            in `subspace__gamma`.
+
+    Returns:
+        An unfitted `Pipeline` whose steps are "features", "subspace" and "classifier".
+
+    Raises:
+        InputError: The name has an unknown part, or a parameter is unknown or ambiguous.
     """
     if not isinstance(name, str):
         raise InputTypeError(f"a recipe is named by text, such as dwt-kpca-wed, not {shown(name)}")

@@ -42,8 +42,24 @@ def kernel_matrix(
     | "rbf", "gaussian"    | exp(-gamma norm(x - y)**2)  | 1 / (2 * mean squared distance)      |
     | "sigmoid"            | tanh(gamma x.y + coef0)     | 1 / mean squared norm, and -1        |
 
-    The means are over the training rows. `center` moves the origin of feature space to their mean.
-    The result is float64 if X or Y is, and otherwise float32.
+    The means in that table are over the training rows.
+
+    Args:
+        X: Rows of features, of shape (n, features).
+        Y: The training rows, of shape (m, features).
+        kernel: One of the names above.
+        gamma: The kernel's scale, or None for the default above.
+        center: Whether to move the origin of feature space to the training rows' mean.
+        degree: The polynomial's power.
+        coef0: The constant in the polynomial or sigmoid, or None for the default above.
+
+    Returns:
+        An (n, m) matrix. It is float64 if X or Y is, and otherwise float32.
+
+    Raises:
+        InputError: The shapes do not fit, a value is NaN or infinite, the result overflows, or an
+            option is out of range.
+        TooLargeError: The matrix would not fit in memory.
     """
     training = reference_rows(X, "X") if Y is None else reference_rows(Y, "Y")
     X = training if Y is None else feature_rows(X, "X", training.shape[1])

@@ -16,7 +16,7 @@ class ConvergenceWarning(UserWarning):
 
 
 class SparseCode(NamedTuple):
-    """Solutions with their proofs: one row or value a signal."""
+    """Solutions with their proofs: one row or value for each signal."""
 
     coefficients: NDArray[Any]
     gap: NDArray[np.float64]
@@ -35,9 +35,23 @@ def sparse_code(
     sigma: float | None = None,
     tol: float = 1e-6,
 ) -> SparseCode:
-    """Solve the lasso (`lam`) or basis pursuit denoising (`sigma`), reporting on each signal.
+    """Solve the lasso or basis pursuit denoising, and report on each signal.
 
     Unlike `lasso` and `basis_pursuit`, it neither warns nor raises about a signal that fails.
+
+    Args:
+        D: The dictionary, with one atom in each row.
+        Y: One signal, or a matrix with one signal in each row.
+        lam: The lasso's penalty, as in `lasso`. Give either this or `sigma`.
+        sigma: The largest residual allowed, as in `basis_pursuit`.
+        tol: The largest relative duality gap at which a signal counts as solved.
+
+    Returns:
+        The coefficients, with each signal's duality gap, residual and outcome.
+
+    Raises:
+        InputError: The shapes do not fit, a value is NaN or infinite, or an option is out of range.
+        TooLargeError: The coefficients would not fit in memory.
     """
     if (lam is None) == (sigma is None):
         raise InputError("give either lam or sigma")
@@ -78,9 +92,25 @@ def warn_if_stalled(code: SparseCode) -> None:
 
 
 def lasso(D: ArrayLike, Y: ArrayLike, lam: float, tol: float = 1e-6) -> NDArray[Any]:
-    """Minimise |y - D.T x|^2 / 2 + lam |x|_1, and return one row of coefficients a signal.
+    """For each signal y, find the x that minimises |y - D.T x|^2 / 2 + lam |x|_1.
 
-    `tol` bounds the duality gap relative to |y|^2 / 2. `ConvergenceWarning` says if it does not.
+    Args:
+        D: The dictionary, with one atom in each row.
+        Y: One signal, or a matrix with one signal in each row.
+        lam: The penalty, above zero. A larger one leaves fewer atoms in use.
+        tol: The largest duality gap allowed, relative to |y|^2 / 2. That gap bounds how far the
+            result is from the true minimum.
+
+    Returns:
+        One coefficient for each atom, in a row for each signal. They are float32 if D and Y both
+        are, and otherwise float64.
+
+    Raises:
+        InputError: The shapes do not fit, a value is NaN or infinite, or an option is out of range.
+        TooLargeError: The coefficients would not fit in memory.
+
+    Warns:
+        ConvergenceWarning: A solution could not be proved to lie within `tol`.
     """
     code = sparse_code(D, Y, lam=real_number(lam, "lam", above=0), tol=tol)
     warn_if_stalled(code)
@@ -90,10 +120,26 @@ def lasso(D: ArrayLike, Y: ArrayLike, lam: float, tol: float = 1e-6) -> NDArray[
 def basis_pursuit(
     D: ArrayLike, Y: ArrayLike, sigma: float = 0.0, tol: float = 1e-6
 ) -> NDArray[Any]:
-    """Minimise |x|_1 subject to |y - D.T x| <= sigma. A positive `sigma` is the denoising form.
+    """For each signal y, find the x that minimises |x|_1 subject to |y - D.T x| <= sigma.
 
-    `tol` bounds the duality gap relative to |x|_1, and the residual's excess relative to |y|.
-    A signal that no x can reach raises `InputError`.
+    Args:
+        D: The dictionary, with one atom in each row.
+        Y: One signal, or a matrix with one signal in each row.
+        sigma: The largest residual allowed. A positive value gives basis pursuit denoising.
+        tol: The largest duality gap allowed, relative to |x|_1. It also bounds how far the residual
+            may exceed `sigma`, relative to |y|.
+
+    Returns:
+        One coefficient for each atom, in a row for each signal. They are float32 if D and Y both
+        are, and otherwise float64.
+
+    Raises:
+        InputError: No x comes within `sigma` of some signal, the shapes do not fit, a value is NaN
+            or infinite, or an option is out of range.
+        TooLargeError: The coefficients would not fit in memory.
+
+    Warns:
+        ConvergenceWarning: A solution could not be proved to lie within `tol`.
     """
     code = sparse_code(D, Y, sigma=real_number(sigma, "sigma", least=0), tol=tol)
     if code.infeasible.any():
