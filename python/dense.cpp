@@ -189,16 +189,17 @@ void bind_wed(py::module_& module) {
       "probes"_a.noconvert(), "means"_a.noconvert(), "scale"_a.noconvert(), "count"_a);
   module.def(
       "wed_distances",
-      [](const py::array& probes, const py::array& means, const py::array& scale) {
+      [](const py::array& probes, const py::array& means, const py::array& scale, bool direct) {
         const auto a = source<T>(probes), b = source<T>(means);
         require_comparable(a, b);
         const auto weights = weights_from<T>(scale, b.cols);
         return computed<T>(a.rows, b.rows, [&](T* out) {
-          squared_distances<T>(a, b, weights.data(), 0, Part::whole, out,
-                               [](T*, size_t, size_t, size_t) {});
+          const Finish<T> keep = [](T*, size_t, size_t, size_t) {};
+          if (direct) return direct_distances(a, b, weights.data(), out, keep);
+          squared_distances<T>(a, b, weights.data(), 0, Part::whole, out, keep);
         });
       },
-      "probes"_a.noconvert(), "means"_a.noconvert(), "scale"_a.noconvert());
+      "probes"_a.noconvert(), "means"_a.noconvert(), "scale"_a.noconvert(), "direct"_a);
 }
 
 template <class T>

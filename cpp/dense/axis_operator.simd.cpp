@@ -13,21 +13,8 @@ constexpr int kStripVectors = 4, kGroupSize = kVectorRegisters / 8;
 
 // Bytes stay integers until they are folded, since processors have more units for those.
 template <class T>
-PALMCORE_INLINE Vec<std::int32_t, 4 * kLanes<T>> load_pixels(const std::uint8_t* from, T) {
-  Vec<std::int32_t, 4 * kLanes<T>> pixels;
-#if defined(__AVX2__)  // GCC 12 would widen them one by one.
-  __m128i bytes{};
-  __builtin_memcpy(&bytes, from, kLanes<T>);
-  if constexpr (kLanes<T> == 4) pixels = decltype(pixels)(_mm_cvtepu8_epi32(bytes));
-  if constexpr (kLanes<T> == 8) pixels = decltype(pixels)(_mm256_cvtepu8_epi32(bytes));
-#if defined(__AVX512F__)
-  if constexpr (kLanes<T> == 16)
-    pixels = decltype(pixels)(_mm512_maskz_cvtepu8_epi32(0xffff, bytes));
-#endif
-#else
-  for (int lane = 0; lane < kLanes<T>; ++lane) pixels[lane] = from[lane];
-#endif
-  return pixels;
+PALMCORE_INLINE auto load_pixels(const std::uint8_t* from, T) {
+  return load_bytes<T>(from);
 }
 
 template <class T>
@@ -51,6 +38,13 @@ void fill_panel(const AxisOperatorView<T>& matrix, const ColumnStrip<T>& strip, 
   const auto read = [&](size_t row, int v) PALMCORE_LAMBDA {
     return load_pixels(first + std::ptrdiff_t(row) * stride + offsets[v], T{}) - level;
   };
+  // The hardware does not foresee steps this long.
+  constexpr std::ptrdiff_t kRowsAhead = 24, kLine = 64 / sizeof(Pixel);
+  const bool rows_far_apart = stride > 8 * kLine;
+  const auto fetch = [&](std::ptrdiff_t row) PALMCORE_LAMBDA {
+    for (int at = 0; at <= kStripVectors * kLanes<T>; at += kLine)
+      prefetch(first, row * stride + at);
+  };
   const auto put = [&](size_t row, int v, Lanes values, Vec<T>& squares) PALMCORE_LAMBDA {
     const auto real = __builtin_convertvector(values, Vec<T>);
     panel[row * kStripVectors + v] = real;
@@ -61,6 +55,10 @@ void fill_panel(const AxisOperatorView<T>& matrix, const ColumnStrip<T>& strip, 
       Lanes sums[kStripVectors] = {};
       Vec<T> squares[kStripVectors] = {};
       for (size_t row = begin; row < min(end, begin + kRowsPerSum); ++row) {
+        if (rows_far_apart) {
+          fetch(std::ptrdiff_t(row) + kRowsAhead);
+          if (paired) fetch(std::ptrdiff_t(mirror - row) - kRowsAhead);
+        }
 #pragma GCC unroll 4
         for (int v = 0; v < kStripVectors; ++v) {
           const Lanes upper = read(row, v), lower = paired ? read(mirror - row, v) : Lanes{};

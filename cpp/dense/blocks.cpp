@@ -9,7 +9,7 @@ template <class T>
 void load(const Source<T>& from, T* to, std::size_t stride) {
   const auto& kernels = kernels_for<T>(active_block_kernels());
   if (from.rows < 4 || std::abs(from.col_stride) <= std::abs(from.row_stride)) {
-    return kernels.load(from, to, stride);
+    return kernels.load(from, to, {stride, from.cols, 0});
   }
   // Columns are the contiguous direction: read along them, and turn each piece in the cache.
   constexpr std::size_t kWidth = 16, kHeight = 256;

@@ -9,9 +9,14 @@ namespace dense {
 
 inline constexpr std::size_t kSummedRows = 8;
 
+// Rows that are cut into panels of `panel_width` columns.
+struct Layout {
+  std::size_t row_stride, panel_width, panel_stride;
+};
+
 template <class T>
 struct BlockKernels {
-  void (*load)(const Source<T>& from, T* to, std::size_t stride);
+  void (*load)(const Source<T>& from, T* to, Layout layout);
   void (*transpose)(MatrixView<const T> from, T* to, std::size_t stride);
   // NaN or infinity if any value is.
   T (*sum_of_squares)(const T* values, std::size_t count);

@@ -10,45 +10,57 @@ namespace {
 using dense::Element;
 using dense::Source;
 
-// `step` is a compile-time 1 for contiguous rows, so that these loops vectorise.
-template <class In, class T, class Step>
-PALMCORE_INLINE void load_row(const In* __restrict from, Step step, const Source<T>& source,
-                              size_t row, T* __restrict to) {
-  const std::ptrdiff_t count = source.cols;
-  const T *offset = source.offset, *scale = source.scale;
-  if (source.by_row || (!offset && !scale)) {
-    const T shift = offset ? offset[row] : 0, factor = scale ? scale[row] : 1;
-    for (std::ptrdiff_t j = 0; j < count; ++j) to[j] = (T(from[j * step]) - shift) * factor;
-  } else if (!scale) {
-    for (std::ptrdiff_t j = 0; j < count; ++j) to[j] = T(from[j * step]) - offset[j];
-  } else if (!offset) {
-    for (std::ptrdiff_t j = 0; j < count; ++j) to[j] = T(from[j * step]) * scale[j];
+template <class T, class In>
+PALMCORE_INLINE Vec<T> load_converted(const In* from) {
+  if constexpr (sizeof(In) == 1) {
+    return __builtin_convertvector(load_bytes<T>(from), Vec<T>);
+  } else if constexpr (sizeof(In) <= sizeof(T)) {
+    return load_widened<T>(from, kLanes<T>);
   } else {
-    for (std::ptrdiff_t j = 0; j < count; ++j) to[j] = (T(from[j * step]) - offset[j]) * scale[j];
+    Vec<In, 2 * kVectorBytes> wide;
+    __builtin_memcpy(&wide, from, sizeof wide);
+    return __builtin_convertvector(wide, Vec<T>);
   }
 }
 
-struct One {
-  PALMCORE_INLINE operator std::ptrdiff_t() const { return 1; }
-};
-
 template <class In, class T>
-void load_as(const Source<T>& source, T* to, size_t stride) {
+void load_as(const Source<T> source, T* to, const dense::Layout layout) {
+  constexpr std::ptrdiff_t kRowsAhead = 4;
+  const T* const offsets = source.by_row ? nullptr : source.offset;
+  const T* const scales = source.by_row ? nullptr : source.scale;
+  const std::ptrdiff_t step = source.col_stride;
   for (size_t row = 0; row < source.rows; ++row) {
     const In* from = static_cast<const In*>(source.data) + std::ptrdiff_t(row) * source.row_stride;
-    if (source.col_stride == 1) {
-      load_row(from, One{}, source, row, to + row * stride);
-    } else {
-      load_row(from, source.col_stride, source, row, to + row * stride);
+    const T offset = source.by_row && source.offset ? source.offset[row] : 0;
+    const T scale = source.by_row && source.scale ? source.scale[row] : 1;
+    if (step == 1 && source.row_stride > std::ptrdiff_t(source.cols)) {
+      // The hardware does not foresee short runs that lie far apart.
+      for (size_t col = 0; col < min(source.cols, 2048 / sizeof(In)); col += 64 / sizeof(In)) {
+        prefetch(from, kRowsAhead * source.row_stride + col);
+      }
+    }
+    T* panel = to + row * layout.row_stride;
+    for (size_t col = 0; col < source.cols; panel += layout.panel_stride) {
+      const size_t end = min(col + layout.panel_width, source.cols);
+      T* out = panel;
+      for (; step == 1 && col + kLanes<T> <= end; col += kLanes<T>, out += kLanes<T>) {
+        const Vec<T> values = load_converted<T>(from + col);
+        store(out, (values - (offsets ? load(offsets + col) : splat(offset))) *
+                       (scales ? load(scales + col) : splat(scale)));
+      }
+      for (; col < end; ++col) {
+        *out++ = (T(from[std::ptrdiff_t(col) * step]) - (offsets ? offsets[col] : offset)) *
+                 (scales ? scales[col] : scale);
+      }
     }
   }
 }
 
 template <class T>
-void load_source(const Source<T>& source, T* to, size_t stride) {
-  if (source.element == Element::uint8) return load_as<std::uint8_t>(source, to, stride);
-  if (source.element == Element::float32) return load_as<float>(source, to, stride);
-  load_as<double>(source, to, stride);
+void load_source(const Source<T>& source, T* to, dense::Layout layout) {
+  if (source.element == Element::uint8) return load_as<std::uint8_t>(source, to, layout);
+  if (source.element == Element::float32) return load_as<float>(source, to, layout);
+  load_as<double>(source, to, layout);
 }
 
 // Cuts a and b into pairs of blocks of `Block` lanes, and takes block `Which` of each pair from

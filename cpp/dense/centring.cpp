@@ -92,27 +92,33 @@ void complete_symmetric(T* matrix, size_t size, double* means) {
     const double overall = mean_of(means, size);
     for (size_t i = 0; i < size; ++i) shares[i] = T(means[i] - overall / 2);
   }
-  constexpr size_t kHeight = 128, kWidth = 128;
+  constexpr size_t kHeight = 256, kWidth = 128, kCorner = 16;
+  const auto mirror = [&](size_t top, size_t bottom, size_t col, size_t width) {
+    if (top == bottom) return;
+    kernels.transpose({matrix + top * size + col, bottom - top, width, std::ptrdiff_t(size), 1},
+                      matrix + col * size + top, size);
+  };
   const size_t bands = (size - 1) / kHeight + 1;
   parallel_for(bands, size < 512 ? bands : 1, [&](size_t begin, size_t end) {
     for (size_t band = begin; band < end; ++band) {
       const size_t top = (bands - 1 - band) * kHeight, bottom = std::min(top + kHeight, size);
-      for (size_t col = 0; col <= top; col += kWidth) {
-        for (size_t row = top; row < bottom; ++row) {
+      for (size_t col = 0; col < bottom; col += kWidth) {
+        for (size_t row = std::max(top, col); row < bottom; ++row) {
           // The hardware does not foresee such short runs.
           if (col + kWidth < top) prefetch(matrix + row * size + col + kWidth, kWidth);
           if (!means) continue;
           kernels.subtract(matrix + row * size + col, std::min(kWidth, row + 1 - col), shares[row],
                            &shares[col]);
         }
-        if (col == top) break;
-        kernels.transpose(
-            {matrix + top * size + col, bottom - top, kWidth, std::ptrdiff_t(size), 1},
-            matrix + col * size + top, size);
-      }
-      for (size_t row = top; row < bottom; ++row) {
-        for (size_t col = top; col < row; ++col)
-          matrix[col * size + row] = matrix[row * size + col];
+        const size_t below = std::clamp(col + kWidth, top, bottom);
+        mirror(below, bottom, col, kWidth);
+        for (size_t corner = col; col >= top && corner < below; corner += kCorner) {
+          const size_t last = std::min(corner + kCorner, below);
+          mirror(last, below, corner, kCorner);
+          for (size_t row = corner; row < last; ++row) {
+            for (size_t j = corner; j < row; ++j) matrix[j * size + row] = matrix[row * size + j];
+          }
+        }
       }
     }
   });

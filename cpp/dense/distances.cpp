@@ -107,18 +107,25 @@ std::vector<T> central_point(const Source<T>& rows) {
 }
 
 template <class T>
+void direct_distances(const Source<T>& a, const Source<T>& b, const T* weights, T* out,
+                      const Finish<T>& finish) {
+  const auto direct = kernels_for<T>(active_multiply_kernels()).distances;
+  parallel_for(a.rows, 24, [&](size_t begin, size_t end) {
+    row_by_row<T>(
+        a.row_range(begin, end - begin), b, out + begin * b.rows,
+        [&](T* values, size_t row, size_t col, size_t count) {
+          require_finite(values, row, col, count);
+          finish(values, begin + row, col, count);
+        },
+        [&](const T* row, MatrixView<const T> others, T* to) { direct(row, others, weights, to); });
+  });
+}
+
+template <class T>
 void squared_distances(const Source<T>& a, const Source<T>& b, const T* weights, T scale, Part part,
                        T* out, const Finish<T>& finish) {
   const auto direct = kernels_for<T>(active_multiply_kernels()).distances;
-  if (a.rows <= kFewRows) {
-    return row_by_row<T>(
-        a, b, out,
-        [&](T* values, size_t row, size_t col, size_t count) {
-          require_finite(values, row, col, count);
-          finish(values, row, col, count);
-        },
-        [&](const T* row, MatrixView<const T> others, T* to) { direct(row, others, weights, to); });
-  }
+  if (a.rows <= kFewRows) return direct_distances(a, b, weights, out, finish);
 
   const auto centre = central_point(b);
   const T* origin = weights || far_from_zero(b, centre) ? centre.data() : nullptr;
@@ -154,6 +161,8 @@ void squared_distances(const Source<T>& a, const Source<T>& b, const T* weights,
 #define PALMCORE_INSTANTIATE(T)                                                              \
   template T squared_norm(const T*, size_t);                                                 \
   template std::vector<T> central_point(const Source<T>&);                                   \
+  template void direct_distances(const Source<T>&, const Source<T>&, const T*, T*,           \
+                                 const Finish<T>&);                                          \
   template void squared_distances(const Source<T>&, const Source<T>&, const T*, T, Part, T*, \
                                   const Finish<T>&);
 PALMCORE_INSTANTIATE(float)

@@ -28,6 +28,11 @@ template <class T>
 void squared_distances(const Source<T>& a, const Source<T>& b, const T* weights, T scale, Part part,
                        T* out, const Finish<T>& finish);
 
+// The same, with every distance summed directly. That is slower for all but a few rows.
+template <class T>
+void direct_distances(const Source<T>& a, const Source<T>& b, const T* weights, T* out,
+                      const Finish<T>& finish);
+
 template <class T>
 struct DistanceKernels {
   // Turns products into distances. Those below ratio * (norm + norms[j]) - floor become -1, and the

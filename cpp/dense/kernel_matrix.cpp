@@ -30,6 +30,10 @@ void evaluate(const Source<T>& a, const Source<T>& b, const Kernel& kernel, Part
 
 template <class T>
 void training_kernel(const Source<T>& rows, const Kernel& kernel, T* out, double* means) {
+  // Such short sums cost less to repeat than to copy across the diagonal.
+  if (kernel.kind == KernelKind::linear && !means && rows.cols <= 48) {
+    return evaluate(rows, rows, kernel, Part::whole, out);
+  }
   evaluate(rows, rows, kernel, Part::lower_triangle, out);
   complete_symmetric(out, rows.rows, means);
 }

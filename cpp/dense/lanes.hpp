@@ -129,6 +129,25 @@ PALMCORE_INLINE Vec<T> load_widened(const In* from, size_t count) {
   }
 }
 
+// As many bytes as a vector of T has lanes, as integers.
+template <class T>
+PALMCORE_INLINE Vec<std::int32_t, 4 * kLanes<T>> load_bytes(const std::uint8_t* from) {
+  Vec<std::int32_t, 4 * kLanes<T>> pixels;
+#if defined(__AVX2__)  // GCC 12 would widen them one by one.
+  __m128i bytes{};
+  __builtin_memcpy(&bytes, from, kLanes<T>);
+  if constexpr (kLanes<T> == 4) pixels = decltype(pixels)(_mm_cvtepu8_epi32(bytes));
+  if constexpr (kLanes<T> == 8) pixels = decltype(pixels)(_mm256_cvtepu8_epi32(bytes));
+#if defined(__AVX512F__)
+  if constexpr (kLanes<T> == 16)
+    pixels = decltype(pixels)(_mm512_maskz_cvtepu8_epi32(0xffff, bytes));
+#endif
+#else
+  for (int lane = 0; lane < kLanes<T>; ++lane) pixels[lane] = from[lane];
+#endif
+  return pixels;
+}
+
 template <class M>
 PALMCORE_INLINE bool any(M mask) {
 #if defined(__AVX512F__)

@@ -57,13 +57,13 @@ Panels<T> pack(const MultiplyKernels<T>& kernels, const Source<T>& rows, T* to) 
   if (rows.rows % kernels.lanes) {
     std::fill_n(to + rows.rows / width * width * rows.cols, width * rows.cols, T(0));
   }
-  // Where a panel's rows are contiguous, filling a few in every panel reads memory in long runs.
-  const size_t step = rows.row_stride == 1 && rows.rows > width ? 8 : rows.cols;
-  for (size_t col = 0; col < rows.cols; col += step) {
+  if (rows.row_stride == 1) {  // Filling a row of every panel at once reads memory in long runs.
+    kernels_for<T>(active_block_kernels())
+        .load(rows.transposed(), to, {width, width, width * rows.cols});
+  } else {
     for (size_t row = 0; row < rows.rows; row += width) {
-      const auto part =
-          rows.block(row, std::min(width, rows.rows - row), col, std::min(step, rows.cols - col));
-      load(part.transposed(), to + row * rows.cols + col * width, width);
+      load(rows.row_range(row, std::min(width, rows.rows - row)).transposed(), to + row * rows.cols,
+           width);
     }
   }
   return {to, rows.rows, width, width * rows.cols};

@@ -54,25 +54,36 @@ class Workspace {
 
   // `next` is the image that will be added after this one.
   void add(size_t place, const Source<T>& image, const Source<T>& next) {
-    ColumnStrip<T> pixels = readable(image);
-    if (next.col_stride == 1 && next.row_stride == std::ptrdiff_t(width_) &&
-        height_ * width_ <= (1 << 15)) {
-      pixels.upcoming = static_cast<const char*>(next.data);
-      pixels.upcoming_bytes = height_ * strip_ * element_size(next.element);
-    }
-    moments_[place] = apply(plan_.down, pixels, half_.data(), stride_);
-    if (!std::isfinite(moments_[place].squares)) {
+    const auto [level, scale] =
+        plan_.standardize ? rough_level_and_scale(image) : std::pair<T, T>{0, 1};
+    const bool fetch_next = next.col_stride == 1 && next.row_stride == std::ptrdiff_t(width_) &&
+                            height_ * width_ <= (1 << 15);
+    Moments& moments = moments_[place] = {};
+    for (size_t col = 0; col < width_; col += strip_) {
+      const auto part = image.block(0, height_, col, std::min(strip_, width_ - col));
+      ColumnStrip<T> strip = readable(part, level, scale);
+      if (fetch_next) {
+        const size_t column_bytes = height_ * element_size(next.element);
+        strip.upcoming = static_cast<const char*>(next.data) + col * column_bytes;
+        strip.upcoming_bytes = part.cols * column_bytes;
+      }
+      apply(plan_.down, strip, &half_[col], stride_, moments);
+      if (std::isfinite(moments.squares)) continue;
       if (plan_.standardize) throw NotFinite{};
-      copied(image);  // The pixels may only be too large to square.
-      require_finite(pixels_.data(), 0, 0, pixels_.size());
+      load(part, panel_.data(), part.cols);  // The pixels may only be too large to square.
+      require_finite(panel_.data(), 0, 0, height_ * part.cols);
     }
     blocks_.transpose({half_.data(), rows_, width_, std::ptrdiff_t(stride_), 1},
                       turned_.data() + place * rows_, narrow_stride_);
   }
 
   void finish(size_t count, T* out) {
-    apply(plan_.across, strip_of(turned_.data(), narrow_stride_, count * rows_), result_.data(),
-          narrow_stride_);
+    for (size_t col = 0; col < count * rows_; col += strip_) {
+      Moments unused;
+      const auto strip =
+          strip_of(&turned_[col], narrow_stride_, std::min(strip_, count * rows_ - col));
+      apply(plan_.across, strip, &result_[col], narrow_stride_, unused);
+    }
     const size_t size = separable_result_size(rows_, cols_, plan_.result);
     for (size_t place = 0; place < count; ++place, out += size) {
       T* products = plan_.result == SeparableResult::products ? out : products_.data();
@@ -96,43 +107,29 @@ class Workspace {
             nullptr, 0};
   }
 
-  Moments apply(const AxisOperator<T>& matrix, ColumnStrip<T> strip, T* out, size_t stride) const {
+  void apply(const AxisOperator<T>& matrix, const ColumnStrip<T>& strip, T* out, size_t stride,
+             Moments& moments) const {
     const auto view = matrix.view();
-    const size_t cols = strip.cols;
-    Moments moments;
-    for (size_t col = 0; col < cols; col += strip_) {
-      if (view.length * view.group_count > (1 << 12)) check_interrupt();
-      strip.cols = std::min(strip_, cols - col);
-      if (strip.cols < strip_) strip.upcoming_bytes = 0;
-      plan_.kernels.apply(view, strip, panel_.data(), out + col, stride, moments);
-      strip.data =
-          static_cast<const char*>(strip.data) + strip.cols * (strip.bytes ? 1 : sizeof(T));
-      strip.upcoming += strip.upcoming_bytes;
-    }
-    return moments;
+    if (view.length * view.group_count > (1 << 12)) check_interrupt();
+    plan_.kernels.apply(view, strip, panel_.data(), out, stride, moments);
   }
 
-  // The image where it lies, if the kernel can read it there.
-  ColumnStrip<T> readable(Source<T> image) {
-    const auto [level, scale] =
-        plan_.standardize ? rough_level_and_scale(image) : std::pair<T, T>{0, 1};
-    const bool bytes = image.element == Element::uint8;
-    if ((bytes || image.element == kElement<T>) && image.col_stride == 1 && scale == 1 &&
-        width_ % plan_.kernels.lanes == 0) {
-      return {image.data, bytes, image.row_stride, width_, level, nullptr, 0};
+  // Part of an image where it lies, if the kernel can read it there, and otherwise a copy.
+  ColumnStrip<T> readable(Source<T> part, T level, T scale) {
+    const bool bytes = part.element == Element::uint8;
+    const bool whole_vectors = part.cols % plan_.kernels.lanes == 0;
+    if ((bytes || part.element == kElement<T>) && part.col_stride == 1 && scale == 1 &&
+        whole_vectors) {
+      return {part.data, bytes, part.row_stride, part.cols, level, nullptr, 0};
     }
     levels_.assign(height_, level);
     scales_.assign(height_, scale);
-    image = image.adjusted(levels_.data(), scales_.data());
-    image.by_row = true;
-    return copied(image);
-  }
-
-  ColumnStrip<T> copied(const Source<T>& image) {
-    const size_t stride = round_up(width_, plan_.kernels.lanes);
-    pixels_.resize(height_ * stride);
-    load(image, pixels_.data(), stride);
-    return strip_of(pixels_.data(), stride, width_);
+    part = part.adjusted(levels_.data(), scales_.data());
+    part.by_row = true;
+    copy_.resize(height_ * strip_);
+    if (!whole_vectors) std::fill(copy_.begin(), copy_.end(), T(0));
+    load(part, copy_.data(), strip_);
+    return strip_of(copy_.data(), strip_, part.cols);
   }
 
   // A few pixels give a level and a scale at which sums of squares neither cancel nor overflow.
@@ -165,7 +162,7 @@ class Workspace {
   size_t strip_, height_, width_, rows_, cols_, stride_, narrow_stride_;
   Buffer<T> panel_, half_, turned_, result_, products_;
   std::vector<Moments> moments_;
-  std::vector<T> pixels_, levels_, scales_;  // For images that must be copied.
+  std::vector<T> copy_, levels_, scales_;  // For images that must be copied.
 };
 
 template <class T>

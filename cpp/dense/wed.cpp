@@ -67,6 +67,42 @@ T few_lowest(const T* values, size_t count, size_t wanted) {
   return *chosen;
 }
 
+template <class T>
+void keep_least(MatrixView<const T> distances, Nearest<T> out) {
+  std::vector<typename Shortlist<T>::Entry> entries(out.count);
+  Shortlist<T> best(entries.data(), out.count);
+  for (size_t i = 0; i < distances.rows; ++i) {
+    const T* row = &distances(i, 0);
+    if (out.count == 1 && distances.cols <= 32) {
+      T least = row[0];
+      size_t index = 0;
+      for (size_t j = 1; j < distances.cols; ++j) {
+        index += size_t(row[j] < least) * (j - index);  // A branch would often be mispredicted.
+        least = std::min(least, row[j]);
+      }
+      out.distances[i] = least, out.indices[i] = std::int64_t(index);
+      continue;
+    }
+    best.clear();
+    for (size_t j = 0; j < distances.cols; ++j) best.offer(row[j], j);
+    best.write(out, i);
+  }
+}
+
+template <class T>
+void measure_all(const Source<T>& probes, const Source<T>& means, const T* weights,
+                 Nearest<T> out) {
+  const auto measure = kernels_for<T>(active_multiply_kernels()).distances;
+  const Buffer<T> scratch((probes.rows + means.rows) * means.cols),
+      distances(probes.rows * means.rows);
+  const auto left = in_rows(probes, scratch.data());
+  const auto right = in_rows(means, &scratch[probes.rows * means.cols]);
+  for (size_t i = 0; i < probes.rows; ++i)
+    measure(&left(i, 0), right, weights, &distances[i * means.rows]);
+  require_finite(distances.data(), 0, 0, probes.rows * means.rows);
+  keep_least(contiguous_view<const T>(distances.data(), probes.rows, means.rows), out);
+}
+
 }  // namespace
 
 template <class T>
@@ -150,8 +186,15 @@ void WedIndex<T>::search(const Source<T>& probes, Nearest<T> out) const {
   const size_t work = means_.rows * means_.cols;
   const size_t grain = std::clamp<size_t>(round_up((1 << 24) / work, kRowGroup), 48, 192);
   parallel_for(probes.rows, grain, [&](size_t begin, size_t end) {
-    search_rows(probes.row_range(begin, end - begin),
-                {out.count, out.indices + begin * out.count, out.distances + begin * out.count});
+    const auto rows = probes.row_range(begin, end - begin);
+    const Nearest<T> part{out.count, out.indices + begin * out.count,
+                          out.distances + begin * out.count};
+    // Rounding a probe costs as much as measuring a few means.
+    if (means_.rows <= 4 || means_.rows * (means_.cols + 48) <= 1500) {
+      measure_all(rows, means_, weights_.data(), part);
+    } else {
+      search_rows(rows, part);
+    }
   });
 }
 
@@ -223,13 +266,7 @@ void wed_nearest(const Source<T>& probes, const Source<T>& means, std::vector<T>
   const Buffer<T> distances(probes.rows * means.rows);
   squared_distances<T>(probes, means, weights.data(), 0, Part::whole, distances.data(),
                        [](T*, size_t, size_t, size_t) {});
-  std::vector<typename Shortlist<T>::Entry> entries(out.count);
-  Shortlist<T> best(entries.data(), out.count);
-  for (size_t i = 0; i < probes.rows; ++i) {
-    best.clear();
-    for (size_t j = 0; j < means.rows; ++j) best.offer(distances[i * means.rows + j], j);
-    best.write(out, i);
-  }
+  keep_least(contiguous_view<const T>(distances.data(), probes.rows, means.rows), out);
 }
 
 #define PALMCORE_INSTANTIATE(T)                            \

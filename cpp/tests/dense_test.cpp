@@ -186,6 +186,7 @@ TEST(dense_wed_finds_the_nearest_means) {
 
 TEST(dense_separable_transform_matches_the_formula) {
   check_separable<float>(19, 67);
+  check_separable<float>(5, 208);
   check_separable<double>(33, 1);
 }
 

@@ -43,9 +43,11 @@ static void check_winners(const FilterShape& shape, std::size_t rows, std::size_
 }
 
 TEST(orientation_map_takes_the_least_response) {
-  for (const FilterShape& shape :
-       {FilterShape{5, 23, 12, 12, true}, {1.5, 4, 3, 17, true}, {1, 2, 1, 1, true}}) {
-    for (auto [rows, cols] : {std::pair{1, 1}, {3, 70}, {131, 9}}) {
+  for (const FilterShape& shape : {FilterShape{5, 23, 12, 12, true},
+                                   {1.5, 4, 3, 17, true},
+                                   {1, 2, 1, 1, true},
+                                   {9, 30, 48, 4, true}}) {
+    for (auto [rows, cols] : {std::pair{1, 1}, {3, 70}, {131, 9}, {70, 65}}) {
       check_winners<std::uint8_t>(shape, rows, cols);
       check_winners<float>(shape, rows, cols);
     }

@@ -125,3 +125,17 @@ def test_no_probes_give_empty_results():
     arguments = np.ones((0, 3)), np.eye(3), np.ones(3)
     assert wed_nearest(*arguments)[0].shape == (0,)
     assert wed_distances(*arguments).shape == (0, 3)
+
+
+@pytest.mark.parametrize("k", [20, 200])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_long_list_orders_distances_that_differ_in_their_last_bits(dtype, k):
+    steps = np.random.default_rng(0).integers(0, 60, (200, 1))
+    means, probe, scale = (
+        (1 + np.finfo(dtype).eps * steps).astype(dtype),
+        np.zeros((1, 1), dtype),
+        [1.0],
+    )
+    expected = np.argsort(steps.ravel(), kind="stable")[:k]
+    assert np.array_equal(wed_top_k(probe, means, scale, k)[0][0], expected)
+    assert np.array_equal(WedIndex(means, scale).top_k(probe, k)[0][0], expected)

@@ -25,7 +25,20 @@ from palmcore.ops.precision import (
 def wed_nearest(
     X: ArrayLike, means: ArrayLike, scale: ArrayLike
 ) -> tuple[NDArray[np.int64], Array]:
-    """Return each row's nearest mean and its squared distance. The lower index wins a tie."""
+    """Find each probe's nearest mean by weighted Euclidean distance.
+
+    Args:
+        X: The probes, of shape (n, features).
+        means: One row for each class, of shape (classes, features).
+        scale: Each feature's standard deviation. A feature whose deviation is zero is ignored.
+
+    Returns:
+        The index of each probe's nearest mean, and its squared distance. The lower index wins a
+        tie.
+
+    Raises:
+        InputError: The shapes do not fit, a value is NaN or infinite, or a deviation is negative.
+    """
     indices, distances = wed_top_k(X, means, scale, 1)
     return indices.ravel(), distances.ravel()
 
@@ -33,26 +46,53 @@ def wed_nearest(
 def wed_top_k(
     X: ArrayLike, means: ArrayLike, scale: ArrayLike, k: int
 ) -> tuple[NDArray[np.int64], Array]:
-    """Return each row's k nearest means and their squared distances, nearest first, as (n, k)."""
+    """Find each probe's `k` nearest means by weighted Euclidean distance.
+
+    Args:
+        X: The probes, of shape (n, features).
+        means: One row for each class, of shape (classes, features).
+        scale: Each feature's standard deviation. A feature whose deviation is zero is ignored.
+        k: How many to find, from 1 to the number of means.
+
+    Returns:
+        Their indices and their squared distances, each of shape (n, k), with the nearest first.
+
+    Raises:
+        InputError: The shapes do not fit, a value is NaN or infinite, or a deviation is negative.
+        TooLargeError: The lists would not fit in memory.
+    """
     means, scale = _checked(means, scale)
     X = feature_rows(X, "X", len(scale))
     dtype, k = float_type(X, means), _checked_k(k, X, means)
-    if k > 12 + len(means) // 100:
-        return _by_sorting(X, means, scale, k)
     try:
+        if _is_long_list(k, means):
+            return _by_sorting(X, means, scale, k, dtype, direct=False)
         return core_for(dtype).wed_nearest(X, means, scale, k)
     except FloatingPointError:
         raise not_finite(dtype, X=X, means=means, scale=scale) from None
 
 
 def wed_distances(X: ArrayLike, means: ArrayLike, scale: ArrayLike) -> Array:
-    """Return the (len(X), len(means)) squared distances."""
+    """Measure the weighted Euclidean distance from every probe to every mean.
+
+    Args:
+        X: The probes, of shape (n, features).
+        means: One row for each class, of shape (classes, features).
+        scale: Each feature's standard deviation. A feature whose deviation is zero is ignored.
+
+    Returns:
+        The squared distances, of shape (n, classes).
+
+    Raises:
+        InputError: The shapes do not fit, a value is NaN or infinite, or a deviation is negative.
+        TooLargeError: The matrix would not fit in memory.
+    """
     means, scale = _checked(means, scale)
     X = feature_rows(X, "X", len(scale))
     dtype = float_type(X, means)
     fits_in_memory(len(X) * len(means) * dtype.itemsize, "the matrix of distances")
     try:
-        return core_for(dtype).wed_distances(X, means, scale)
+        return core_for(dtype).wed_distances(X, means, scale, False)
     except FloatingPointError:
         raise not_finite(dtype, X=X, means=means, scale=scale) from None
 
@@ -61,6 +101,13 @@ class WedIndex:
     """Means prepared once for many searches, which matters when each brings few probes.
 
     It computes in the type of `means`, and reads that array in place: do not change it afterwards.
+
+    Args:
+        means: One row for each class, of shape (classes, features).
+        scale: Each feature's standard deviation. A feature whose deviation is zero is ignored.
+
+    Raises:
+        InputError: The shapes do not fit, a value is NaN or infinite, or a deviation is negative.
     """
 
     def __init__(self, means: ArrayLike, scale: ArrayLike) -> None:
@@ -75,30 +122,48 @@ class WedIndex:
         return WedIndex, (self._means, self._scale)
 
     def top_k(self, X: ArrayLike, k: int = 1) -> tuple[NDArray[np.int64], Array]:
-        """Return what `wed_top_k` does."""
+        """Return the indices and squared distances of each probe's `k` nearest means.
+
+        The arguments, results and errors are those of `wed_top_k`.
+        """
         X = feature_rows(X, "X", len(self._scale))
+        k = _checked_k(k, X, self._means)
         try:
-            return self._search(X, _checked_k(k, X, self._means))
+            if _is_long_list(k, self._means):
+                return _by_sorting(X, self._means, self._scale, k, self._dtype, direct=True)
+            return self._search(X, k)
         except FloatingPointError:
             raise not_finite(self._dtype, X=X) from None
 
 
-def _by_sorting(X: Array, means: Array, scale: Array, k: int) -> tuple[NDArray[np.int64], Array]:
+def _is_long_list(k: int, means: Array) -> bool:
     """A long list leaves the index little to rule out, and NumPy sorts faster than its heap."""
-    indices, least = np.empty((len(X), k), np.int64), np.empty((len(X), k), float_type(X, means))
-    step = max(192, 2**20 // len(means))
+    return k > 12 + len(means) // 100
+
+
+def _by_sorting(
+    X: Array, means: Array, scale: Array, k: int, dtype: np.dtype[Any], *, direct: bool
+) -> tuple[NDArray[np.int64], Array]:
+    """`direct` sums each distance by itself, as the index does, where products lose a few bits."""
+    indices, least = np.empty((len(X), k), np.int64), np.empty((len(X), k), dtype)
+    step = max(48 if direct else 192, 2**17 // len(means))
+    index_bits = (1 << len(means).bit_length()) - 1
     for start in range(0, len(X), step):
         part = slice(start, start + step)
-        distances = wed_distances(X[part], means, scale)
-        if 4 * k < len(means):
-            order = distances.argpartition(k, axis=1)[:, : k + 1]
-            order = _pick(order, _pick(distances, order).argsort(axis=1))
-        else:
-            order = distances.argsort(axis=1)[:, : k + 1]
-        ordered = _pick(distances, order)
-        tied = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
-        order[tied] = distances[tied].argsort(axis=1, kind="stable")[:, : k + 1]
-        indices[part], least[part] = order[:, :k], ordered[:, :k]
+        distances = core_for(dtype).wed_distances(X[part], means, scale, direct)
+        # Sorting is several times as fast as argsort, so each distance's last bits hold its index.
+        keys = distances.astype(np.float64).view(np.int64)
+        keys &= ~index_bits
+        keys |= np.arange(len(means))
+        if 2 * k < len(means):
+            keys.partition(k, axis=1)
+            keys = keys[:, : k + 1]
+        keys.sort(axis=1)
+        order = keys[:, :k] & index_bits
+        if distances.itemsize == 8:  # Only there can those bits have held part of a distance.
+            close = ((keys[:, 1:] ^ keys[:, :-1]) <= index_bits).any(axis=1)
+            order[close] = distances[close].argsort(axis=1, kind="stable")[:, :k]
+        indices[part], least[part] = order, _pick(distances, order)
     return indices, least
 
 
