@@ -132,20 +132,26 @@ PALMCORE_INLINE Vec<T> load_widened(const In* from, size_t count) {
 // As many bytes as a vector of T has lanes, as integers.
 template <class T>
 PALMCORE_INLINE Vec<std::int32_t, 4 * kLanes<T>> load_bytes(const std::uint8_t* from) {
-  Vec<std::int32_t, 4 * kLanes<T>> pixels;
-#if defined(__AVX2__)  // GCC 12 would widen them one by one.
-  __m128i bytes{};
+  using Integers = Vec<std::int32_t, 4 * kLanes<T>>;
+  Vec<std::uint8_t, 16> bytes{};
   __builtin_memcpy(&bytes, from, kLanes<T>);
-  if constexpr (kLanes<T> == 4) pixels = decltype(pixels)(_mm_cvtepu8_epi32(bytes));
-  if constexpr (kLanes<T> == 8) pixels = decltype(pixels)(_mm256_cvtepu8_epi32(bytes));
+  // GCC 12 would widen them one by one.
 #if defined(__AVX512F__)
   if constexpr (kLanes<T> == 16)
-    pixels = decltype(pixels)(_mm512_maskz_cvtepu8_epi32(0xffff, bytes));
+    return Integers(_mm512_maskz_cvtepu8_epi32(0xffff, __m128i(bytes)));
 #endif
-#else
-  for (int lane = 0; lane < kLanes<T>; ++lane) pixels[lane] = from[lane];
+#if defined(__AVX2__)
+  if constexpr (kLanes<T> == 8) return Integers(_mm256_cvtepu8_epi32(__m128i(bytes)));
 #endif
-  return pixels;
+#if defined(__x86_64__)
+  if constexpr (kLanes<T> == 4) return Integers(_mm_cvtepu8_epi32(__m128i(bytes)));
+#elif defined(__aarch64__)
+  if constexpr (kLanes<T> == 4)
+    return Integers(vmovl_u16(vget_low_u16(vmovl_u8(vget_low_u8(uint8x16_t(bytes))))));
+#endif
+  Integers values{};
+  for (int lane = 0; lane < kLanes<T>; ++lane) values[lane] = from[lane];
+  return values;
 }
 
 template <class M>

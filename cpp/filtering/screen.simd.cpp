@@ -18,8 +18,10 @@ PALMCORE_INLINE Floats load_floats(const std::int16_t* pixels) {
   const auto* from = reinterpret_cast<const __m256i*>(pixels);
   return __builtin_convertvector(
       Indices(_mm512_maskz_cvtepi16_epi32(0xffff, _mm256_loadu_si256(from))), Floats);
+#elif defined(__aarch64__)
+  return Floats(vcvtq_f32_s32(vmovl_s16(vld1_s16(pixels))));
 #else
-  Floats floats;
+  Floats floats{};
   for (int lane = 0; lane < kWidth; ++lane) floats[lane] = pixels[lane];
   return floats;
 #endif
@@ -141,6 +143,7 @@ class TileScreen {
 
   // The best and second best responses so far. The first filter's is zero.
   struct Ranking {
+    // `winners_odd` is the winner's odd part, or infinity if it has no mirror image.
     Floats least{}, second = splat(__builtin_inff()), winners_odd = second;
     Indices winner{};
 
@@ -155,7 +158,8 @@ class TileScreen {
 
     PALMCORE_INLINE Indices decide(int angles, Indices on_mirror, float margin) const {
       const Floats odd = on_mirror ? splat(-__builtin_inff()) : winners_odd;
-      const Indices angle = (odd > 0) & (odd < __builtin_inff()) ? angles - winner : winner;
+      const Indices mirror_wins = (odd > 0) & (odd < __builtin_inff());
+      const Indices angle = mirror_wins ? angles - winner : winner;
       return min(second - least, magnitude(odd)) > margin ? angle : splat<int>(kUndecided);
     }
   };

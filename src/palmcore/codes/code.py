@@ -65,9 +65,18 @@ class Code:
         return template
 
     def encode_batch(self, crops: Iterable[Roi | ImageSource]) -> NDArray[np.void]:
-        """Return an array of the crops' templates, or raise as `encode` does.
+        """Make the templates of many palms.
 
-        An (n, 128, 128) uint8 array is read in place, on all threads.
+        Args:
+            crops: What `encode` takes, in any iterable. An (n, 128, 128) uint8 array is read in
+                place, on all threads.
+
+        Returns:
+            An array of the templates.
+
+        Raises:
+            InputTypeError: `crops` is a single image.
+            ImageError, NotFoundError, CaptureError: As in `encode`, for the first crop that fails.
         """
         if isinstance(crops, np.ndarray) and crops.ndim == 2:
             raise InputTypeError("crops must be several images: encode takes one")
