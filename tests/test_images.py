@@ -9,8 +9,6 @@ from PIL import Image
 
 import palmcore as pc
 from palmcore.images import read_image
-from palmcore.images.decoding import decode
-from palmcore.images.plain import plain_pixels
 from tests.hardening.image_files import COLOUR, GREY, error_of, png, saved
 
 STORED = {
@@ -163,33 +161,3 @@ def test_a_large_jpeg_decodes_at_reduced_size():
     pixels, reduction = read_image(data, least_side=200)
     assert (pixels.shape, reduction) == ((250, 325), 4)
     assert read_image(data).reduction == 1
-
-
-def small_file(form, colour, width, height):
-    return saved((COLOUR if colour else GREY)[:height, :width].copy(), form)
-
-
-small_files = st.builds(
-    small_file,
-    st.sampled_from(["PNG", "BMP", "JPEG"]),
-    st.booleans(),
-    st.integers(2, 40),
-    st.integers(2, 40),
-)
-
-
-@given(small_files)
-def test_the_short_cut_reads_what_pillow_does(data):
-    expected = np.asarray(Image.open(io.BytesIO(data)))
-    if (pixels := plain_pixels(data, None)) is None:
-        assert data.startswith(b"\xff\xd8") and np.all(expected[-1, -1] == 128)
-    else:
-        assert pixels.flags.c_contiguous
-        np.testing.assert_array_equal(pixels, expected, strict=True)
-
-
-@given(small_files, st.integers(0, 700), st.integers(0, 3), st.binary(max_size=3))
-def test_the_short_cut_accepts_no_damage_that_decoding_refuses(data, at, lost, added):
-    data = data[:at] + added + data[at + lost :]
-    if (pixels := plain_pixels(data, None)) is not None:
-        np.testing.assert_array_equal(pixels, decode(io.BytesIO(data), "it", None)[0], strict=True)

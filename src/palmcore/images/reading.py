@@ -3,8 +3,6 @@
 import io
 import os
 import re
-import stat
-from contextlib import suppress
 from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeAlias, Union
@@ -15,7 +13,6 @@ from numpy.typing import NDArray
 from palmcore.checks import any_array, excerpt, path_text, whole_number
 from palmcore.errors import ImageError, InputTypeError, NotFoundError, PalmcoreError
 from palmcore.images.pixels import Pixels, to_pixels
-from palmcore.images.plain import MOST_BYTES, plain_pixels
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -54,14 +51,11 @@ def read_image(source: ImageSource, least_side: int | None = None) -> Picture:
     if isinstance(source, np.ndarray):
         return Picture(to_pixels(np.asarray(source), "the image array"))
 
-    source = rereadable(source)
-    if (pixels := plain_pixels(_small_file(source), least_side)) is not None:
-        return Picture(pixels)
-
     from PIL.Image import Image
 
     from palmcore.images.decoding import decode, pil_pixels
 
+    source = rereadable(source)
     if isinstance(source, (str, os.PathLike)):
         with _open_file(source) as file:
             return Picture(*decode(file, _name(source), least_side))
@@ -95,22 +89,6 @@ def rereadable(source: ImageSource) -> ImageSource:
         if header := _DATA_URI.match(start):
             return _uri_content(source[header.end() :], encoded=bool(header["base64"]))
     return source
-
-
-def _small_file(source: ImageSource) -> bytes:
-    """Return a small file's content, or nothing. Python's file objects make twice the calls."""
-    if isinstance(source, bytes):
-        return source if len(source) <= MOST_BYTES else b""
-    if isinstance(source, (str, os.PathLike)):
-        with suppress(OSError, ValueError):
-            status = os.stat(source)  # noqa: PTH116
-            if stat.S_ISREG(status.st_mode) and status.st_size <= MOST_BYTES:
-                file = os.open(source, os.O_RDONLY | getattr(os, "O_BINARY", 0))
-                try:
-                    return os.read(file, status.st_size)
-                finally:
-                    os.close(file)
-    return b""
 
 
 def _whole_file(file: Any) -> bytes:
