@@ -57,7 +57,8 @@ def test_a_large_gallery_names_and_refuses_a_palm_in_any_pose(large, pose):
 
 
 @pytest.mark.parametrize("pose", POSES)
-def test_a_small_gallery_refuses_a_mirror_image_in_any_pose(gallery, pose):
+def test_a_small_gallery_refuses_a_mirror_image_in_any_pose(gallery, monkeypatch, pose):
+    monkeypatch.setattr(search, "UNUSUAL_UNLISTED_LIMIT", 1)
     with pytest.raises(DuplicatePalmError, match="palm-1"):
         gallery.enroll("again", posed(1, pose).mirrored())
 
@@ -68,6 +69,15 @@ def test_long_lists_take_the_place_of_a_slow_full_scan(gallery, scored, monkeypa
     monkeypatch.setattr(search, "LONG_LIST", 60)
     assert not gallery.identify(noise(9999)).exhaustive and 60 <= len(scored) <= 120
     assert gallery.identify(posed(1, pose)).id == "palm-1"
+
+
+def test_every_picture_of_an_enrolment_is_searched_for_but_only_three_in_full(gallery, scored):
+    pictures = [palm(PALMS, capture) for capture in range(9)]
+    with pytest.raises(DuplicatePalmError, match="palm-1"):
+        gallery.enroll("new", *pictures[:8], palm(1, 1))
+    scored.clear()
+    gallery.enroll("new", *pictures)
+    assert len(scored) <= 2 * (3 * 180 + 6 * (search.USUAL_LIST + 1))
 
 
 def test_a_change_rereads_only_what_it_changed(gallery, monkeypatch):

@@ -1,5 +1,6 @@
 """Whether new pictures may stand under a name: they show its palm, which has no other name."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,21 +9,28 @@ from palmcore.defaults import FMR
 from palmcore.errors import IncomparableError
 from palmcore.gallery.errors import DuplicatePalmError
 from palmcore.gallery.index import Index
-from palmcore.gallery.probes import Probe, require_compared, score
-from palmcore.gallery.search import Search
+from palmcore.gallery.probes import Probe, require_compared, score, with_mirrors
+from palmcore.gallery.search import Effort, Search
 from palmcore.gallery.storage.editor import Editor
 from palmcore.matching import Calibration, Template, threshold_for
 
 # Bounds the work for a name that was given to a whole register by mistake.
 MOST_PALMS_TRIED = 16
+# The pictures of an enrolment show one palm, so the rest are tried in the usual poses only.
+MOST_PICTURES_IN_ALL_POSES = 3
 
 
 def refuse_duplicate(
     tables: Editor, index: Index, name: str, probes: Sequence[Probe], own: Sequence[int]
 ) -> None:
     """`own` holds the name's slots. Mirror images count, because a selfie camera takes them."""
-    mirrors = [probe.mirrored() for probe in probes]
-    found = Search(tables, index, probes, excluded=own, unlikely=mirrors).run()
+    step = math.ceil(len(probes) / MOST_PICTURES_IN_ALL_POSES)
+    efforts = [
+        Effort.LEAST if at % step else effort
+        for effort in (Effort.FULL, Effort.LESS)
+        for at in range(len(probes))
+    ]
+    found = Search(tables, index, with_mirrors(probes), excluded=own, efforts=efforts).run()
     if found.id is not None:
         raise DuplicatePalmError(name, found.id, found.score)
     try:

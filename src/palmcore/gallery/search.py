@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 
 from palmcore.defaults import FMR, FPIR
+from palmcore.gallery.cluster import batched
 from palmcore.gallery.index import Index, is_small
 from palmcore.gallery.probes import UNCOMPARED, Probe, require_compared, score
 from palmcore.gallery.results import Candidate, Identification
@@ -19,9 +21,18 @@ FIRST_LIST, USUAL_LIST, UNUSUAL_LIST = 16, 48, 36
 # A small gallery's sketches take so little time that its last round can score more: every template
 # up to the limit, and beyond it this many in the usual poses and as many in the unusual.
 FULL_SCAN_LIMIT, LONG_LIST = 1024, 320
-# A gallery no larger than this is scored in the time that a shortlist takes.
-UNLISTED_LIMIT = 48
+# A gallery no larger than these is scored in the time that a shortlist takes: in the usual poses,
+# and in the unusual.
+UNLISTED_LIMIT, UNUSUAL_UNLISTED_LIMIT = 48, 224
 TEMPLATES_PER_READ = 2048
+
+
+class Effort(Enum):
+    """What a probe is still scored against when the usual poses gave no clear match."""
+
+    FULL = auto()
+    LESS = auto()  # The unusual poses, but only in a small gallery.
+    LEAST = auto()  # Nothing.
 
 
 def verify(tables: Tables, name: str, probes: Sequence[Probe], fmr: float) -> Decision:
@@ -53,14 +64,17 @@ class Scores:
 
     def add(self, lists: Sequence[Sequence[int]]) -> None:
         """Score each probe against the slots in its list."""
-        tables, best = self._tables, self.best
-        for probe, slots, scored in zip(self._probes, lists, self._scored, strict=True):
-            new = [slot for slot in slots if slot not in scored]
-            scored.update(new)
-            for start in range(0, len(new), TEMPLATES_PER_READ):
-                part = new[start : start + TEMPLATES_PER_READ]
-                row = score([probe], self._index.templates(tables, part), tables.calibration())[0]
-                for slot, found in zip(part, row.tolist(), strict=True):
+        tables, best, calibration = self._tables, self.best, self._tables.calibration()
+        wanted = [set(slots) - scored for slots, scored in zip(lists, self._scored, strict=True)]
+        # The lists of one palm's pictures are much alike, so a template is read once for them all.
+        for part in batched(sorted(set().union(*wanted)), TEMPLATES_PER_READ):
+            held = dict(zip(part, self._index.templates(tables, part), strict=True))
+            for probe, slots, scored in zip(self._probes, wanted, self._scored, strict=True):
+                if not (new := [slot for slot in part if slot in slots]):
+                    continue
+                scored.update(new)
+                row = score([probe], [held[slot] for slot in new], calibration)[0]
+                for slot, found in zip(new, row.tolist(), strict=True):
                     if found >= best.get(slot, UNCOMPARED):
                         best[slot] = found
 
@@ -70,20 +84,18 @@ class Scores:
 
 @dataclass
 class Search:
-    """Names the palm that all of `probes` show, passing over the slots `excluded`.
-
-    The probes `unlikely` are tried too, but with less effort.
-    """
+    """Names the palm that all of `probes` show, passing over the slots `excluded`."""
 
     tables: Tables
     index: Index
     probes: Sequence[Probe]
     top: int = 1
     excluded: Sequence[int] = ()
-    unlikely: Sequence[Probe] = ()
+    efforts: Sequence[Effort] = ()
+    """One for each probe, unless all get the full effort."""
 
     def run(self, fpir: float = FPIR, exhaustive: bool = False) -> Identification:
-        size, probes = self.tables.state.size, [*self.probes, *self.unlikely]
+        size, probes = self.tables.state.size, self.probes
         bar = Bar(fpir, FPIR, size * len(probes))
         # So high a score passes for any name, and is all but never a stranger who hides a match.
         clear = max(bar.threshold(), threshold_for(FMR, bar.comparisons))
@@ -112,26 +124,22 @@ class Search:
 
     def _rounds(self, exhaustive: bool) -> Iterator[Sequence[Sequence[int]]]:
         """Yield the slots to score against each probe. Each round reaches further than the last."""
-        everything, probes = range(self.tables.state.size), [*self.probes, *self.unlikely]
         if exhaustive:
-            yield [everything] * len(probes)
+            yield [range(self.tables.state.size)] * len(self.probes)
             return
-        usual = [self._shortlist(probe, USUAL_LIST, Poses.USUAL) for probe in probes]
+        usual = [self._shortlist(probe, USUAL_LIST, Poses.USUAL) for probe in self.probes]
         yield [slots[: self._length(FIRST_LIST)] for slots in usual]
         yield usual
-        if is_small(self.tables):
-            yield [
-                *(
-                    everything if len(everything) <= FULL_SCAN_LIMIT else self._long_list(probe)
-                    for probe in self.probes
-                ),
-                *(self._shortlist(probe, UNUSUAL_LIST, Poses.UNUSUAL) for probe in self.unlikely),
-            ]
-        else:
-            lists = [self._shortlist(probe, UNUSUAL_LIST, Poses.UNUSUAL) for probe in self.probes]
-            yield lists + [[] for _ in self.unlikely]
+        yield [*map(self._last_list, self.probes, self.efforts or repeat(Effort.FULL))]
 
-    def _long_list(self, probe: Probe) -> list[int]:
+    def _last_list(self, probe: Probe, effort: Effort) -> Sequence[int]:
+        size, small, full = self.tables.state.size, is_small(self.tables), effort is Effort.FULL
+        if effort is Effort.LEAST or not (full or small):
+            return []
+        if small and size <= (FULL_SCAN_LIMIT if full else UNUSUAL_UNLISTED_LIMIT):
+            return range(size)
+        if not (small and full):
+            return self._shortlist(probe, UNUSUAL_LIST, Poses.UNUSUAL)
         both = (self._shortlist(probe, LONG_LIST, poses) for poses in (Poses.USUAL, Poses.UNUSUAL))
         return list(dict.fromkeys(chain(*both)))
 
