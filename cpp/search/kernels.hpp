@@ -9,36 +9,9 @@
 #include <cstdint>
 
 #include "base/isa.hpp"
-#include "search/sketch.hpp"
+#include "search/ranking.hpp"
 
 namespace palmcore {
-
-inline constexpr int kTapRadius = 3, kTapSide = 2 * kTapRadius + 1, kTaps = kTapSide * kTapSide;
-// What a coarse cell and its four fine cells can give one orientation.
-inline constexpr int kMostContrast = 104;
-
-struct StrokeFilters {
-  std::int16_t taps[kOrientations][kTaps];
-};
-
-inline constexpr int kBlockSketches = 512, kPlaneBytes = kBlockSketches / 8;
-inline constexpr int kPlaneWords = kPlaneBytes / 8;
-inline constexpr std::size_t kBlockBytes = kSketchBits * kPlaneBytes;
-
-inline constexpr int kQuadrantBytes = kQuadrantBits * kPlaneBytes;
-inline constexpr int kOffsetUnit = 8;  // Bytes. Addressing scales by this for free.
-
-// A quadrant's planes, from the probe's lowest level to its highest, in a column for each shift.
-struct alignas(64) Ranking {
-  static constexpr int kShifts = 32;
-  std::int16_t offsets[kQuadrantBits][kShifts];
-};
-
-// Shifts in a row, which fill a ranking from `column` on. The first moves the levels by `offset`.
-struct ShiftRun {
-  static constexpr int kLongest = 16;
-  int column, offset;
-};
 
 // The probe picks both ends of a ranking, and a quadrant counts the picks that it agrees with.
 // It takes its best count in a window of neighbouring shifts, which allows for small turns, scale
@@ -96,15 +69,10 @@ using Vote = void (*)(const Query&, const std::uint8_t* block, const std::uint8_
                       std::uint8_t* votes);
 
 struct SearchKernels {
-  void (*extract_features)(const std::uint8_t* packed_code, const StrokeFilters&, Features&);
   // Makes a block of kBlockSketches sketches.
   void (*slice)(const std::uint8_t* const* sketches, std::uint8_t* block);
   // Adds to each plane's total its set bits among the first `count` sketches.
   void (*count_bits)(const std::uint8_t* block, int count, int* totals);
-  // Sorts the planes by `levels[places[plane] + offset] + tags[plane]`, whose low byte is the
-  // plane. It reads ShiftRun::kLongest levels for every run, and the runs fill every column.
-  void (*rank)(const std::int16_t* levels, const int* places, const std::int16_t* tags,
-               const ShiftRun* runs, int run_count, Ranking&);
   // One step of a radix selection, given one digit of each block's votes, `stride` words apart. If
   // no more than `wanted` of the tied sketches have that digit, they are chosen. If more do, only
   // they stay tied. Returns how many are still wanted.

@@ -146,8 +146,8 @@ void make_rankings(const Features& features, const View& view, const Surprise& s
     for (auto spare = shifts.size() - first; spare < Ranking::kShifts; spare += ShiftRun::kLongest)
       runs[run_count++] = {int(spare), 0};
     for (int plane = 0; plane < kSketchBits; plane += kQuadrantBits) {
-      active_search_kernels().rank(levels.values, places + plane, surprise.tags + plane, runs,
-                                   run_count, *rankings++);
+      active_ranking_kernels().rank(levels.values, places + plane, surprise.tags + plane, runs,
+                                    run_count, *rankings++);
     }
   }
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/parallel.hpp"
-#include "search/kernels.hpp"
+#include "search/ranking.hpp"
 
 namespace palmcore {
 namespace {
@@ -77,13 +77,20 @@ std::array<Site, kSketchBits> make_sites() {
 // Built on loading: a lock around lazy construction could be held at the moment of a fork.
 const StrokeFilters filters = make_filters();
 const std::array<Site, kSketchBits> sites = make_sites();
+const auto site_offsets = [] {
+  std::array<std::uint16_t, kSketchBits> offsets;
+  std::ranges::transform(sites, offsets.begin(), [](Site site) {
+    return std::uint16_t((site.orientation * kCoarseSide + site.y) * kCoarseSide + site.x);
+  });
+  return offsets;
+}();
 
 }  // namespace
 
 const std::array<Site, kSketchBits>& sketch_sites() { return sites; }
 
 void extract_features(const std::uint8_t* packed_code, Features& features) {
-  active_search_kernels().extract_features(packed_code, filters, features);
+  active_ranking_kernels().extract_features(packed_code, filters, features);
 }
 
 void make_sketches(std::span<const std::uint8_t* const> packed_codes, std::uint8_t* sketches) {
@@ -91,12 +98,11 @@ void make_sketches(std::span<const std::uint8_t* const> packed_codes, std::uint8
     Features features;
     for (std::size_t index = begin; index < end; ++index) {
       extract_features(packed_codes[index], features);
+      const auto* values = reinterpret_cast<const std::int16_t*>(features.values);
       for (int byte = 0; byte < kSketchBytes; ++byte) {
         int bits = 0;
-        for (int bit = 0; bit < 8; ++bit) {
-          const Site& site = sites[8 * byte + bit];
-          bits |= (features.values[site.orientation][site.y][site.x] > 0) << bit;
-        }
+        for (int bit = 7; bit >= 0; --bit)
+          bits = 2 * bits + (values[site_offsets[8 * byte + bit]] > 0);
         sketches[index * kSketchBytes + byte] = std::uint8_t(bits);
       }
     }

@@ -188,9 +188,10 @@ TEST(features_equal_direct_sums) {
   const auto packed = random_bytes(kCodeBytes, 3), taps = random_bytes(kOrientations * kTaps, 4);
   StrokeFilters filters;
   for (std::size_t i = 0; i < taps.size(); ++i)
-    filters.taps[i / kTaps][i % kTaps] = taps[i] % 11 - 5;
+    filters.taps[i / kTaps][i % kTaps] =
+        taps[i - i % kTaps + std::min(i % kTaps, kTaps - 1 - i % kTaps)] % 11 - 5;
   Features features;
-  active_search_kernels().extract_features(packed.data(), filters, features);
+  active_ranking_kernels().extract_features(packed.data(), filters, features);
 
   Code code;
   unpack(packed.data(), code);

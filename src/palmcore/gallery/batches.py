@@ -1,8 +1,10 @@
 """Turning many named images into templates, here or on a cluster."""
 
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from palmcore.errors import InputTypeError, PalmcoreError
@@ -34,10 +36,28 @@ class _Block:
     crop: Cropper
 
     def encode(self) -> list[Encoded]:
-        names, palms = zip(*self.pairs, strict=True)
-        ready = all(isinstance(palm, Template) for palm in palms)  # Then not worth threads.
-        outcomes = palms if ready else encode_each(palms, self.crop)
-        return [*map(Encoded, names, outcomes, map(source_of, palms))]
+        return list(_encoded(self.pairs, self.crop))
+
+
+def _encoded(pairs: Iterable[tuple[str, Any]], crop: Cropper) -> Iterator[Encoded]:
+    for ready, run in groupby(pairs, lambda pair: isinstance(pair[1], Template)):
+        if ready:  # Then threads are not worth their cost.
+            yield from (Encoded(name, template, "") for name, template in run)
+        else:
+            yield from _encoded_in_threads(run, crop)
+
+
+def _encoded_in_threads(pairs: Iterable[tuple[str, Any]], crop: Cropper) -> Iterator[Encoded]:
+    waiting: deque[tuple[str, str]] = deque()
+
+    def palms() -> Iterator[Any]:
+        for name, palm in pairs:
+            waiting.append((name, source_of(palm)))
+            yield palm
+
+    for outcome in encode_each(palms(), crop):
+        name, source = waiting.popleft()
+        yield Encoded(name, outcome, source)
 
 
 def encode_pairs(
@@ -47,12 +67,16 @@ def encode_pairs(
     progress: Progress = no_progress,
 ) -> Iterator[Encoded]:
     """Yield each name with its template or its refusal, in order."""
-    checked = (
-        (name, _portable(palm) if client else palm) for name, palm in map(checked_pair, pairs)
-    )
-    calls = ((_Block(batch, crop),) for batch in batched(checked, IMAGES_PER_BLOCK))
+    checked = map(checked_pair, pairs)
+    blocks: Iterable[list[Encoded]]
+    if client:
+        portable = ((name, _portable(palm)) for name, palm in checked)
+        calls = ((_Block(batch, crop),) for batch in batched(portable, IMAGES_PER_BLOCK))
+        blocks = run_blocks(_Block.encode, calls, client)
+    else:
+        blocks = batched(_encoded(checked, crop), IMAGES_PER_BLOCK)
     done = 0
-    for outcomes in run_blocks(_Block.encode, calls, client):
+    for outcomes in blocks:
         yield from outcomes
         done += len(outcomes)
         progress("Encoding", done, len(pairs) if isinstance(pairs, Sized) else done)

@@ -67,16 +67,23 @@ class _Loader:
     def write(self, tables: Editor, progress: Progress) -> int:
         done, total, enrolled = 0, len(self.spool), 0
         for groups in self._batches():
-            held, accepted = tables.canonical_names([name for name, _ in groups]), []
+            held = tables.canonical_names([name for name, _ in groups])
+            accepted: list[Entry] = []
+            any_held = False
             for name, group in groups:
                 stored, slots = tables.find(name) if canonical(name) in held else (name, [])
+                any_held |= bool(slots)
                 done += len(group)
                 if self.check_names and (slots or name in self.unchecked):
                     for position in self._strays(name, group, tables.templates(slots)):
                         del group[position]
-                accepted += [Entry(stored, *entry[1:]) for entry in group.values()]
-            for part in batched(accepted, ENTRIES_PER_WRITE):
-                tables.append(part)
+                accepted += (
+                    group.values()
+                    if stored == name
+                    else [entry._replace(name=stored) for entry in group.values()]
+                )
+            for at, part in enumerate(batched(accepted, ENTRIES_PER_WRITE)):
+                tables.append(part, all_new=at == 0 and not any_held)
             enrolled += len(accepted)
             progress("Storing", done, total)
         return enrolled
@@ -86,10 +93,10 @@ class _Loader:
         batch: dict[str, tuple[str, dict[int, Entry]]] = {}
         size = 0
         for name, group in self.spool.groups():
-            if size >= ENTRIES_PER_WRITE or canonical(name) in batch:
+            if (spelling := canonical(name)) in batch or size >= ENTRIES_PER_WRITE:
                 yield list(batch.values())
                 batch, size = {}, 0
-            batch[canonical(name)] = name, group
+            batch[spelling] = name, group
             size += len(group)
         yield list(batch.values())
 

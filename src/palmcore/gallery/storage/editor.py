@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 from palmcore.checks import shown
@@ -90,19 +91,20 @@ class Editor(Format2):
         place = self._rewrite(person, person.name, new)
         self._people.put([person._replace(name=place, digest=digest_of(new))])
 
-    def append(self, entries: Sequence[Entry]) -> None:
+    def append(self, entries: Sequence[Entry], all_new: bool = False) -> None:
+        """`all_new` says that the caller has just looked for the names, and found none."""
         if not entries:
             return
         added, first = Counter(entry.name for entry in entries), self.state.size
-        people = self._people_like(added)
+        people = {} if all_new else self._people_like(added)
         latest = {name: self._held_by(people[name])[-1].number for name in added if name in people}
         new_names = [name for name in added if name not in people]
         self._recount(Counter(entry.geometry for entry in entries), len(new_names))
-        people |= self._new_people(new_names)
-        self._people.put(
-            people[name]._replace(templates=people[name].templates + count)
-            for name, count in added.items()
+        grown = (
+            people[name]._replace(templates=people[name].templates + added[name]) for name in latest
         )
+        self._people.put(grown)
+        people |= self._add_people({name: added[name] for name in new_names})
         places = self._templates.put([entry.template for entry in entries])
         sources = self._texts.put(
             [sealed(people[each.name].number, each.source) for each in entries]
@@ -157,13 +159,13 @@ class Editor(Format2):
         self._geometries.delete("1")
         self._geometries.put(Geometry(*row) for row in (+counts).items())
 
-    def _new_people(self, names: Sequence[str]) -> dict[str, Person]:
+    def _add_people(self, counts: dict[str, int]) -> dict[str, Person]:
         first = (self.connection.value("SELECT max(number) FROM people") or 0) + 1
-        places = self._texts.put([sealed(*numbered) for numbered in enumerate(names, first)])
-        return {
-            name: Person(number, digest_of(name), 0, place, 0)
-            for number, (name, place) in enumerate(zip(names, places, strict=True), first)
-        }
+        numbers = range(first, first + len(counts))
+        places = self._texts.put([*map(sealed, numbers, counts)])
+        people = [*map(Person, numbers, map(digest_of, counts), counts.values(), places, repeat(0))]
+        self._people.put(people)
+        return dict(zip(counts, people, strict=True))
 
     def _rewrite(self, person: Person, place: int, text: str) -> int:
         self._set_state()

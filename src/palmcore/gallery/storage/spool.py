@@ -41,7 +41,7 @@ class Spool:
     def add(self, entries: Iterable[tuple[int, Entry]]) -> None:
         statement = f"INSERT INTO entries VALUES (?{', ?' * len(Entry._fields)})"
         # A path may hold surrogates, which SQLite does not take as text.
-        rows = [(at, *each[:-1], os.fsencode(each.source)) for at, each in entries]
+        rows = [(at, *each[:-1], each.source and os.fsencode(each.source)) for at, each in entries]
         self._connection.run_many(statement, rows)
 
     def drop(self, positions: Iterable[int]) -> None:
@@ -62,7 +62,7 @@ class Spool:
         position, name = -1, ""
         while rows := self._connection.run(query, name, position, ROWS_PER_READ):
             for row in rows:
-                yield row[0], Entry._make((*row[1:-1], os.fsdecode(row[-1])))
+                yield row[0], Entry._make((*row[1:-1], row[-1] and os.fsdecode(row[-1])))
             position, name = rows[-1][:2]
 
 
