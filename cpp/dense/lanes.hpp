@@ -133,8 +133,10 @@ PALMCORE_INLINE Vec<T> load_widened(const In* from, size_t count) {
 template <class T>
 PALMCORE_INLINE Vec<std::int32_t, 4 * kLanes<T>> load_bytes(const std::uint8_t* from) {
   using Integers = Vec<std::int32_t, 4 * kLanes<T>>;
-  Vec<std::uint8_t, 16> bytes{};
-  __builtin_memcpy(&bytes, from, kLanes<T>);
+  // Copying straight into part of a vector would go through the stack, at a fifth of the speed.
+  std::uint64_t words[2] = {};
+  __builtin_memcpy(words, from, kLanes<T>);
+  [[maybe_unused]] const Vec<std::uint64_t, 16> bytes{words[0], words[1]};
   // GCC 12 would widen them one by one.
 #if defined(__AVX512F__)
   if constexpr (kLanes<T> == 16)
