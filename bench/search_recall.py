@@ -57,7 +57,8 @@ def unchanged(crop, rng):
     return crop
 
 
-# The database, and what is done to its probes.
+# The database, and what is done to its probes. In one kind, the enrolled images suffer it too.
+BOTH = "both-in-poor-light"
 KINDS = {
     "unchanged": ("tongji-roi", unchanged),
     "turned": ("tongji-roi", lambda crop, rng: moved(crop, degrees=either_way(rng, 15))),
@@ -66,6 +67,7 @@ KINDS = {
     "larger": ("tongji-roi", lambda crop, rng: moved(crop, scale=1.25)),
     "unaligned": ("tongji-roi", unaligned),
     "poor-light": ("tongji-roi", in_poor_light),
+    BOTH: ("tongji-roi", in_poor_light),
     "iitd": ("iitd-roi", unchanged),
     "near-infrared": ("nir-roi", unchanged),
 }
@@ -134,8 +136,9 @@ def main():
         for kind in options.only:
             database, change = KINDS[kind]
             firsts, others = split(options.data, database)
-            enrolled = {name: t for name, path in firsts.items() if (t := encoded(database, path))}
-            rng = np.random.default_rng(0)
+            rng, earlier = np.random.default_rng(0), change if kind == BOTH else unchanged
+            made = {name: encoded(database, path, earlier, rng) for name, path in firsts.items()}
+            enrolled = {name: template for name, template in made.items() if template}
             chosen = rng.permutation(others)[: options.probes]
             probes = [t for path in chosen if (t := encoded(database, path, change, rng))]
             gallery.enroll_many(enrolled.items())

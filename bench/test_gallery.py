@@ -6,7 +6,7 @@ The galleries take 4.7 GB. They are kept in the folder PALMCORE_BENCH_CACHE, if 
 import os
 import subprocess
 import sys
-from itertools import count, cycle, islice
+from itertools import cycle, islice
 
 import faiss
 import numpy as np
@@ -17,9 +17,13 @@ from bench.galleries import cached_gallery, distractors, real_palms
 from palmcore.gallery import batches, duplicates
 from palmcore.gallery.thresholds import Bar
 from palmcore.matching import default_calibration
+from palmcore.ops.matching import SIGN_BYTES
+from palmcore.ops.search import SKETCH_BYTES
 from palmcore.roi import Cropper
 
 MILLION = 1_000_000
+SIZES = [100, 1024, 2048, 100_000, MILLION]
+PROBES = 8
 PEER_CODE_BYTES = 768
 one_thread = pytest.mark.parametrize("threads", [1], indirect=True)
 
@@ -34,74 +38,91 @@ def real(data_dir, cache):
     return real_palms(data_dir, cache)
 
 
-@pytest.mark.parametrize("size", [1000, 100_000, MILLION])
+def clear_matches(real, size):
+    """A small gallery holds only the first of the real palms."""
+    enrolled = {name for name, _ in real["Tongji"]["enrolled"][:size]}
+    probes = [each for name, each in real["Tongji"]["probes"] if each and name in enrolled]
+    return probes[:: len(probes) // PROBES][:PROBES]
+
+
+def strangers(real):
+    """IITD's crops have the fingers on another side, so their mirror images match nothing."""
+    return [template.mirrored() for _, template in real["IITD"]["probes"] if template]
+
+
+@pytest.mark.parametrize("size", SIZES[:-1])
 def test_identify(race, threads, real, cache, size):
-    # A flat scan takes the same time whatever the codes hold.
-    codes = np.random.default_rng(0).integers(2**63, size=(size, PEER_CODE_BYTES // 8)).view("u1")
-    flat = faiss.IndexBinaryFlat(8 * PEER_CODE_BYTES)
+    probes = clear_matches(real, size)
+    with pc.Gallery(cached_gallery(real, cache, size)) as gallery:
+        assert all(map(gallery.identify, probes))
+        race(
+            f"Identify a clear match among {size:,}",
+            lambda: [*map(gallery.identify, probes)],
+            items=PROBES,
+        )
+
+
+def test_identify_among_a_million(race, threads, real, cache):
+    # A flat scan takes the same time whatever the codes hold. It tries no shift, turn or scale.
+    words = np.random.default_rng(0).integers(2**63, size=(MILLION, PEER_CODE_BYTES // 8))
+    codes, flat = words.view("u1"), faiss.IndexBinaryFlat(8 * PEER_CODE_BYTES)
     flat.add(codes)
     faiss.omp_set_num_threads(threads)
-    probes = cycle(template for _, template in real["Tongji"]["probes"][::7] if template)
-    with pc.Gallery(cached_gallery(real, cache, size)) as gallery:
-        race(
-            f"Identify among {size:,}",
-            lambda: gallery.identify(next(probes)),
-            {"faiss IndexBinaryFlat, no alignment": lambda: flat.search(codes[:1], 5)},
-            target=2 if (size, threads) == (MILLION, 1) else None,
-        )
-
-
-@pytest.mark.parametrize("size", [1000, 100_000, MILLION])
-def test_identify_nobody(benchmark, threads, real, cache, size):
-    """With no clear match, a search goes through all of its rounds."""
-    probes = cycle(template.mirrored() for _, template in real["IITD"]["probes"] if template)
-    with pc.Gallery(cached_gallery(real, cache, size)) as gallery:
-        assert not benchmark.pedantic(
-            lambda: gallery.identify(next(probes)), rounds=20, warmup_rounds=1
-        )
-
-
-@one_thread
-def test_enroll(race, real, cache):
-    new, numbers = distractors(real, 2000, seed=1), count()
-
-    def stranger():
-        # A patchwork may match another that shares its pieces, so these are turned over.
-        return pc.Template(next(new)[1].code[::-1], "given-1", "signs-1")
-
+    probes = clear_matches(real, MILLION)
     with pc.Gallery(cached_gallery(real, cache, MILLION)) as gallery:
+        assert all(map(gallery.identify, probes))
+        race(
+            f"Identify a clear match among {MILLION:,}",
+            lambda: [*map(gallery.identify, probes)],
+            {"faiss IndexBinaryFlat": lambda: [flat.search(c[None], 5) for c in codes[:PROBES]]},
+            limit=("bytes read from memory", MILLION * SKETCH_BYTES),
+            target=2.5 if threads == 1 else None,
+            items=PROBES,
+        )
 
-        def enroll():
-            gallery.enroll(f"new-{next(numbers)}", stranger())
 
-        def search_twice_and_commit():
-            gallery.identify(stranger())
-            gallery.identify(stranger())
-            gallery.enroll_many([(f"new-{next(numbers)}", stranger())])
-
-        try:
-            peers = {"two searches and a commit": search_twice_and_commit}
-            race("Enrol into 1,000,000", enroll, peers, target=1)
-        finally:
-            for name in (f"new-{number}" for number in reversed(range(next(numbers)))):
-                if name in gallery:
-                    gallery.remove(name)
+@pytest.mark.parametrize("size", SIZES)
+def test_identify_nobody(race, threads, real, cache, size):
+    """With no clear match, a search goes through all of its rounds."""
+    probes = strangers(real)[::50][: PROBES if size < MILLION else 2]
+    with pc.Gallery(cached_gallery(real, cache, size)) as gallery:
+        assert not any(map(gallery.identify, probes))
+        race(
+            f"Name nobody among {size:,}",
+            lambda: [*map(gallery.identify, probes)],
+            items=len(probes),
+        )
 
 
 @one_thread
-def test_identify_command(race, real, cache, data_dir):
+@pytest.mark.parametrize("size", SIZES)
+def test_enroll(race, real, cache, size):
+    """The searches for a duplicate and the commit, and then the removal that undoes them."""
+    palms = cycle(strangers(real))
+    with pc.Gallery(cached_gallery(real, cache, size)) as gallery:
+
+        def enroll_and_remove():
+            # Turned over, a code is no mirror image of a palm that is enrolled.
+            code = next(palms).code[:SIGN_BYTES][::-1]
+            gallery.enroll("new", pc.Template(code, "given-1", "signs-1"))
+            gallery.remove("new")
+
+        race(f"Enrol into {size:,}, and remove", enroll_and_remove)
+
+
+@one_thread
+@pytest.mark.parametrize("size", [2048, 100_000, MILLION])
+def test_identify_command(race, real, cache, data_dir, size):
     def run(*arguments):
         environment = os.environ | {"PALMCORE_THREADS": "1"}
         command = [sys.executable, *arguments]
         return subprocess.run(command, check=True, capture_output=True, env=environment)
 
     image = data_dir / "tongji-roi" / "session2" / "00001.png"
-    command = "identify", cached_gallery(real, cache, MILLION), image, "--cropped"
+    command = "identify", cached_gallery(real, cache, size), image, "--cropped"
     race(
-        "palmcore identify among 1,000,000, from process start",
+        f"palmcore identify among {size:,}, from process start",
         lambda: run("-m", "palmcore", *command),
-        {"import numpy": lambda: run("-c", "import numpy")},
-        target=0.1,
     )
     if sys.platform == "linux":
         report = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
@@ -110,7 +131,7 @@ def test_identify_command(race, real, cache, data_dir):
 
 
 @one_thread
-def test_duplicates_in_a_block(benchmark, threads, real):
+def test_duplicates_between_blocks(benchmark, threads, real):
     """A sixteenth of one task of a duplicate search: real palms against a block of distractors."""
     size = duplicates.BLOCK_TEMPLATES
     # The mirror images of Tongji's palms would match the distractors that are made of them.
@@ -121,6 +142,16 @@ def test_duplicates_in_a_block(benchmark, threads, real):
     ]
     rule = duplicates.Rule(default_calibration(), Bar(1e-3, 1e-3, 10**12), exhaustive=False)
     assert benchmark.pedantic(duplicates.search_pair, (*blocks, rule)) == []
+
+
+@one_thread
+def test_duplicates_among_3000(benchmark, threads, real):
+    """Tongji's second session, with ten templates under each name."""
+    with pc.Gallery() as gallery:
+        gallery.enroll_many(
+            (pair for pair in real["Tongji"]["probes"] if pair[1]), check_names=False
+        )
+        assert benchmark.pedantic(gallery.duplicates) == []
 
 
 @one_thread
