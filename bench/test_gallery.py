@@ -164,4 +164,4 @@ def test_encoding_a_block(benchmark, threads, data_dir):
 def test_storing_30_000(benchmark, threads, real, tmp_path):
     pairs = list(distractors(real, 30_000))
     with pc.Gallery(tmp_path / "new.palms") as gallery:
-        benchmark.pedantic(gallery.enroll_many, (pairs,), rounds=2)
+        benchmark.pedantic(gallery.enroll_many, (pairs,))

@@ -81,7 +81,7 @@ def test_every_picture_of_an_enrolment_is_searched_for_but_only_three_in_full(ga
 
 
 def test_a_change_rereads_only_what_it_changed(gallery, monkeypatch):
-    gallery.identify(palm(0, 1))
+    gallery.identify(palm(0, 1), exhaustive=True)
     twin = dataclasses.replace(palm(0), code=palm(0).code[:-1] + b"\1")  # It has the same sketch.
     gallery.enroll("palm-0", twin, replace=True, allow_duplicate=True)
     parsed, parse = [], Tables._parsed

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from palmcore.gallery.storage.gate import Gate
 from palmcore.gallery.storage.tables import BLOCK_SKETCHES, State, Tables, block_slots
 from palmcore.matching import Template
 from palmcore.ops.search import SKETCH_BYTES, Poses, SketchIndex
 
-# Up to this size the templates stay in memory, and `duplicates` scores every pair.
+# Up to this size a template stays in memory once it is read, and `duplicates` scores every pair.
 SMALL_LIMIT = 2048
 
 
@@ -20,9 +19,8 @@ def is_small(tables: Tables) -> bool:
     return tables.state.size <= SMALL_LIMIT
 
 
-class Held(NamedTuple):
-    key: tuple[int, bytes]  # Its checksum and its sketch, which no other template has both.
-    template: Template
+# A template's checksum and its sketch. No other template has both.
+Key: TypeAlias = tuple[int, bytes]
 
 
 class Index:
@@ -32,14 +30,18 @@ class Index:
         self._gate = Gate()
         self._state: State | None = None
         self._revisions: list[int] = []
-        self._held: list[Held] = []
+        self._keys: list[Key] = []
+        self._held: dict[Key, Template] = {}
         self._sketches = SketchIndex(0)
 
     def templates(self, tables: Tables, slots: Sequence[int]) -> list[Template]:
         if not is_small(tables):
             return tables.templates(slots)
         with self._current(tables):
-            return [self._held[slot].template for slot in slots]
+            keys, held = self._keys, self._held
+            unread = [slot for slot in slots if keys[slot] not in held]
+            held.update(zip((keys[slot] for slot in unread), tables.templates(unread), strict=True))
+            return [held[keys[slot]] for slot in slots]
 
     def shortlist(
         self, tables: Tables, probes: Iterable[Template], length: int, poses: Poses
@@ -69,7 +71,7 @@ class Index:
         known, self._revisions = self._revisions, []
         if state.size > self._sketches.capacity:
             self._sketches, known = SketchIndex(2 * state.size), []
-        if small and not self._held:
+        if small and not self._keys:
             known = []  # It has shrunk until it is small.
         for block, revision in enumerate(revisions):
             if known[block : block + 1] == [revision]:
@@ -79,16 +81,11 @@ class Index:
             rows = rows.reshape(-1, SKETCH_BYTES)
             self._sketches.put(start, rows)
             if small:
-                self._hold(tables, block_slots(block, state.size), rows)
+                seals = tables.seals(block_slots(block, state.size))
+                keys = zip(seals, map(bytes, rows), strict=False)
+                self._keys[start : start + BLOCK_SKETCHES] = keys
         self._sketches.truncate(state.size)
-        del self._held[state.size if small else 0 :]
+        del self._keys[state.size if small else 0 :]
+        self._held = {key: self._held[key] for key in self._held.keys() & self._keys}
         self._revisions = revisions
         self._state = state
-
-    def _hold(self, tables: Tables, slots: range, sketches: NDArray[np.uint8]) -> None:
-        """Most of a block that changed is as it was, so only the rest is read."""
-        keys = list(zip(tables.seals(slots), map(bytes, sketches), strict=False))
-        known = dict(self._held[slots.start : slots.stop])
-        new = {key: slot for key, slot in zip(keys, slots, strict=True) if key not in known}
-        known.update(zip(new, tables.templates(list(new.values())), strict=True))
-        self._held[slots.start : slots.stop] = [Held(key, known[key]) for key in keys]
