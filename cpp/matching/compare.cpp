@@ -12,7 +12,7 @@
 namespace palmcore {
 namespace {
 
-constexpr std::size_t kPairsATask = 256;
+constexpr std::size_t kPairsPerTask = 256;
 
 // The order of their bytes picks the fixed code of a pair, which makes the result symmetric.
 int order(PalmCode a, PalmCode b) {
@@ -38,14 +38,15 @@ Outcome align(PalmCode fixed, PalmCode moving) {
 // Scores the pairs in which a code of `own` is the fixed one. `ties` decides for equal codes.
 template <class Ties, class Store>
 void score_as_fixed(Codes own, Codes others, Ties ties, Store store) {
-  const std::size_t parts = (others.size() + kPairsATask - 1) / kPairsATask;
-  const std::size_t grain = kPairsATask / std::clamp<std::size_t>(others.size(), 1, kPairsATask);
+  const std::size_t parts = (others.size() + kPairsPerTask - 1) / kPairsPerTask;
+  const std::size_t grain =
+      kPairsPerTask / std::clamp<std::size_t>(others.size(), 1, kPairsPerTask);
   // Parts are the outer loop, so that the moving codes stay in the cache.
   parallel_for(own.size() * parts, grain, [&](std::size_t begin, std::size_t end) {
     for (std::size_t task = begin; task < end; ++task) {
-      const std::size_t i = task % own.size(), first = task / own.size() * kPairsATask;
+      const std::size_t i = task % own.size(), first = task / own.size() * kPairsPerTask;
       bool is_fixed = false;
-      for (std::size_t j = first; j < std::min(first + kPairsATask, others.size()); ++j) {
+      for (std::size_t j = first; j < std::min(first + kPairsPerTask, others.size()); ++j) {
         if (order(own[i], others[j]) >= int(ties(i, j))) continue;
         if (!is_fixed) Aligner::of_this_thread().fix(own[i]);
         is_fixed = true;

@@ -194,7 +194,8 @@ PALMCORE_INLINE void correlate_rows(const FixedCode& fixed, const CellTables& ta
     // Half of the signs are shared by chance, and four more make a level.
     const auto level = [](Bytes shared) {
       constexpr std::uint8_t kFloor = 3 * kBlockCells - 2 - 4 * BlockMaps::kNeutral;
-      return min(max(shared, splat(kFloor)) - kFloor, splat<std::uint8_t>(63)) >> 2;
+      const Bytes above = min(max(shared, splat(kFloor)) - kFloor, splat<std::uint8_t>(63));
+      return Bytes(Words(above) >> 2);  // store_row clears the bits that cross between bytes.
     };
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) {
@@ -223,8 +224,8 @@ PALMCORE_INLINE void store_row(const std::uint8_t* levels, std::uint8_t* row) {
     for (unsigned i = 0; i < sizeof places; ++i) places[i] = std::uint8_t(x + i);
     const auto own = RowPart(places < kCoarseSide - 4), next = RowPart(places > kCoarseSide - 4);
     const RowPart part = load_part(levels + x);
-    store(row + x, (part & own) | (neutral & ~own));
-    store(row + BlockMaps::kRowBytes - kCoarseSide + x, (part & next) | (neutral & ~next));
+    store(row + x, (part & (own & 15)) | (neutral & ~own));
+    store(row + BlockMaps::kRowBytes - kCoarseSide + x, (part & (next & 15)) | (neutral & ~next));
   }
 }
 
