@@ -50,10 +50,9 @@ Similarity Aligner::similarity(PalmCode moving) {
   moving_cells_ = kernels_->unpack(moving.bytes, moving_);
   kernels_->correlate_blocks(fixed_, moving_, block_maps_);
   int votes[kHypotheses.size()];
-  for (std::size_t i = 0; i < kHypotheses.size(); ++i) {
-    alignas(64) std::uint8_t sums[kCoarseShifts];
-    votes[i] = kernels_->vote(block_maps_, kHypotheses[i].places, sums) - kHypotheses[i].handicap;
-  }
+  for (std::size_t i = 0; i < kHypotheses.size(); ++i)
+    votes[i] =
+        kernels_->vote(block_maps_, kHypotheses[i].places, nullptr) - kHypotheses[i].handicap;
   const int most_votes = *std::max_element(votes, votes + kHypotheses.size());
 
   pose_ = next_pose(votes);

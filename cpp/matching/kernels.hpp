@@ -87,7 +87,7 @@ struct MatchKernels {
   void (*fix)(const Code&, FixedCode&);
   // Writes only the places that blocks can reach; the others must hold kNeutral.
   void (*correlate_blocks)(const FixedCode&, const Code& moving, BlockMaps&);
-  // Sums the blocks for every shift within reach, and returns the largest sum.
+  // Sums the blocks for every shift within reach, and returns the largest sum. `sums` may be null.
   int (*vote)(const BlockMaps&, const BlockPlaces&, std::uint8_t* sums);
   // Reads every fourth cell with 1 lattice, every second with 2, and all with 4.
   void (*correlate_fine)(const FixedCode&, const Code& moving, const AgreementTable&, const Pose&,

@@ -235,8 +235,9 @@ void correlate_blocks(const FixedCode& fixed, const Code& moving, BlockMaps& map
   // Places within reach where at least half of the block is on the grid. Taking the rows outermost
   // keeps their part of the tables in the first cache.
   for (int top = -4; top < kCoarseSide - 4; top += kRows) {
-    for (int block = 0; block < kBlocks; ++block) {
-      if (top < block / 4 * 8 - kReach || top >= block / 4 * 8 + kReach) continue;
+    const int first = max(top - kReach + 8, 0) / 8 * 4,
+              end = min((top + kReach) / 8 * 4 + 4, kBlocks);
+    for (int block = first; block < end; ++block) {
       alignas(64) std::uint8_t levels[kRows * kCoarseSide];
       correlate_rows(fixed, tables, block, top, levels);
       std::uint8_t* rows = maps.levels + BlockMaps::at(block, 0, top);
@@ -268,7 +269,7 @@ int vote_within(const BlockMaps& maps, const BlockPlaces& places, std::uint8_t* 
       }
 #pragma GCC unroll 12
       for (int y = 0; y < Reach; ++y) {
-        store(sums + (kReach + top + y) * kCoarseSide + x, totals[y]);
+        if (sums) store(sums + (kReach + top + y) * kCoarseSide + x, totals[y]);
         best = max(best, totals[y]);
       }
     }
