@@ -1,3 +1,4 @@
+import io
 import itertools
 import os
 import subprocess
@@ -7,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image, ImageSequence
 
 import palmcore as pc
 from palmcore.datasets import synthetic_crop
@@ -84,3 +86,40 @@ def test_a_bad_entry_in_a_chunk_of_crops_spoils_no_other(threads):
     refused = {at: each.reason for at, each in enumerate(results) if isinstance(each, Exception)}
     assert list(refused) == [60, 151, 152] and len(set(refused.values())) == 3
     assert [each for each in results if isinstance(each, pc.Template)] == expected * 71
+
+
+def refilled_array(crops):
+    buffer = np.empty_like(crops[0])
+    for crop in crops:
+        buffer[:] = crop
+        yield buffer
+
+
+def rois_of_a_refilled_array(crops):
+    return map(roi_from_crop, refilled_array(crops))
+
+
+def pages_of_one_image(crops):
+    first, *others = map(Image.fromarray, crops)
+    first.save(file := io.BytesIO(), "TIFF", save_all=True, append_images=others)
+    return ImageSequence.Iterator(Image.open(file))
+
+
+def files_that_are_closed(crops):
+    for crop in crops:
+        with io.BytesIO() as file:
+            Image.fromarray(crop).save(file, "BMP")
+            yield file
+
+
+@pytest.mark.parametrize(
+    "stream", [refilled_array, rois_of_a_refilled_array, pages_of_one_image, files_that_are_closed]
+)
+def test_a_generator_may_reuse_or_close_what_it_yielded(threads, stream):
+    crops = [synthetic_crop(palm) for palm in range(7)] * 4
+    assert pc.encode_batch(stream(crops), cropped=True) == pc.encode_batch(crops, cropped=True)
+
+
+def test_a_generator_gets_the_refusals_that_a_list_gets(threads):
+    bad = [None, np.zeros(5), io.StringIO(), bytearray(b"nothing"), "missing.png"]
+    assert [*map(repr, pc.encode_batch(iter(bad)))] == [*map(repr, pc.encode_batch(bad))]

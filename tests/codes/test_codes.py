@@ -105,6 +105,12 @@ def test_a_crop_may_be_any_image(tmp_path):
         code.encode(synthetic_hand(0, 0))
 
 
+def test_a_generator_may_refill_one_array():
+    code, buffer = Code("compcode"), np.empty_like(CROPS[0])
+    stream = (np.positive(crop, out=buffer) for crop in CROPS)
+    assert (code.encode_batch(stream) == code.encode_batch(CROPS)).all()
+
+
 def test_templates_name_their_code(tmp_path):
     code, other = Code("compcode", shift=2), Code("ordinalcode")
     np.save(tmp_path / "codes.npy", templates := code.encode_batch(CROPS))

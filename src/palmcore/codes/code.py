@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from palmcore.checks import listed, one_of, shown
+from palmcore.checks import check_collection, listed, one_of, shown
 from palmcore.codes.descriptions import DESCRIPTIONS
 from palmcore.errors import InputTypeError
 from palmcore.images import ImageSource
@@ -81,7 +81,8 @@ class Code:
         if isinstance(crops, np.ndarray) and crops.ndim == 2:
             raise InputTypeError("crops must be several images: encode takes one")
         if not _is_ready(crops, 3):
-            each = [_pixels(crop) for crop in listed(crops, "crops")]
+            check_collection(crops, "crops")
+            each = [np.array(_pixels(crop)) for crop in crops]  # A generator may refill one array.
             crops = np.array(each, np.uint8).reshape(-1, SIZE, SIZE)
         return self._kernels.encode(np.asarray(crops)).view(self.dtype)[:, 0]
 

@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence, Sized
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias, cast
 
+import numpy as np
+
 from palmcore.checks import check_collection, progress_callback
 from palmcore.errors import CaptureError, PalmcoreError
-from palmcore.images import ImageSource
+from palmcore.images import ImageSource, read_image, rereadable
 from palmcore.matching.encoders import CURRENT, current_code
 from palmcore.matching.template import MAGIC, Template
 from palmcore.ops.matching import Quality, encode_crops
-from palmcore.ops.runtime import attempt, map_chunks
+from palmcore.ops.runtime import attempt, get_threads, map_chunks
 from palmcore.progress import Progress, no_progress
 from palmcore.roi import Cropper, Roi
 
@@ -62,7 +65,8 @@ def encode_batch(
     """Make the templates of many images, on all threads.
 
     Args:
-        images: Any mix of what `encode` takes. A generator is read only a little ahead.
+        images: Any mix of what `encode` takes. A generator is read only a little ahead, and may
+            reuse or close what it has yielded.
         cropped: Whether the images are already palm crops.
         finder: How to find the hands otherwise, as in `extract_roi`.
         progress: Called with a stage's name, the images done and the images in all.
@@ -88,7 +92,21 @@ def encode_each(
     sources: Iterable[TemplateSource], crop: Cropper
 ) -> Iterator[Template | PalmcoreError]:
     """Yield each source's template or its refusal, in order. Only a few are held at a time."""
-    return map_chunks(partial(_encode_chunk, crop), sources)
+    items: Iterable[Any] = sources
+    if get_threads() > 1 and not isinstance(sources, (list, tuple, np.ndarray)):
+        items = map(partial(attempt, snapshot), sources)
+    return map_chunks(partial(_encode_chunk, crop), items)
+
+
+def snapshot(source: Any) -> Any:
+    """Threads read a source after its iterator has moved on, which may refill, seek or close it."""
+    if isinstance(source, Roi):
+        return replace(source, image=np.array(source.image), mask=np.array(source.mask))
+    if isinstance(source, (Template, PalmcoreError, str, os.PathLike, bytes)):
+        return source
+    if isinstance(source, (bytearray, memoryview)):
+        return bytes(source)
+    return rereadable(source) if hasattr(source, "read") else read_image(source).pixels.copy()
 
 
 def _encode_chunk(crop: Cropper, sources: list[TemplateSource]) -> list[Template | PalmcoreError]:
