@@ -33,13 +33,13 @@ constexpr int kVectorRegisters = 32;
 constexpr int kVectorRegisters = 16;
 #endif
 
-template <class T, int Bytes>
+template <class T, int Size>
 struct VectorOf {
-  typedef T type __attribute__((vector_size(Bytes)));
+  typedef T type __attribute__((vector_size(Size)));
 };
 
-template <class T, int Bytes = kVectorBytes>
-using Vec = typename VectorOf<T, Bytes>::type;
+template <class T, int Size = kVectorBytes>
+using Vec = typename VectorOf<T, Size>::type;
 
 template <class T>
 constexpr int kLanes = kVectorBytes / sizeof(T);
@@ -94,15 +94,58 @@ PALMCORE_INLINE Vec<std::int32_t> multiply_add_pairs(Vec<std::int32_t> a, Vec<st
 #endif
 }
 
+// Holds a vector in a register and hides its origin. GCC would otherwise load it again for each
+// use, or rearrange the arithmetic around it into slower code.
+template <class V>
+PALMCORE_INLINE V opaque(V vector) {
+#if defined(__x86_64__)
+  __asm__("" : "+v"(vector));
+#endif
+  return vector;
+}
+
+using Bytes = Vec<std::uint8_t>;
+constexpr std::uint8_t kNoByte = 0x80;
+
+// Repeats 16 bytes throughout a vector.
+PALMCORE_INLINE Bytes repeated(const std::uint8_t* sixteen) {
+#if defined(__AVX512F__)
+  const __m128i part = _mm_loadu_si128(reinterpret_cast<const __m128i*>(sixteen));
+  return Bytes(_mm512_maskz_broadcast_i32x4(0xffff, part));
+#elif defined(__AVX2__)
+  const __m128i part = _mm_loadu_si128(reinterpret_cast<const __m128i*>(sixteen));
+  return Bytes(_mm256_broadcastsi128_si256(part));
+#else
+  return load(sixteen);
+#endif
+}
+
+// Each index picks among the 16 bytes of `table` that lie beside it. kNoByte gives zero.
+PALMCORE_INLINE Bytes look_up(Bytes table, Bytes indices) {
+#if defined(__AVX512F__)
+  return Bytes(_mm512_shuffle_epi8(__m512i(table), __m512i(indices)));
+#elif defined(__AVX2__)
+  return Bytes(_mm256_shuffle_epi8(__m256i(table), __m256i(indices)));
+#elif defined(__x86_64__)
+  return Bytes(_mm_shuffle_epi8(__m128i(table), __m128i(indices)));
+#elif defined(__aarch64__)
+  return Bytes(vqtbl1q_u8(uint8x16_t(table), uint8x16_t(indices)));
+#else
+  Bytes found{};
+  for (int i = 0; i < 16; ++i) found[i] = indices[i] < 16 ? table[indices[i]] : 0;
+  return found;
+#endif
+}
+
 // Combines all lanes with `combine`, by halving.
-template <class T, int Bytes = kVectorBytes, class Combine>
-PALMCORE_INLINE T reduce(Vec<T, Bytes> vector, Combine combine) {
-  if constexpr (Bytes == 2 * sizeof(T)) {
+template <class T, int Size = kVectorBytes, class Combine>
+PALMCORE_INLINE T reduce(Vec<T, Size> vector, Combine combine) {
+  if constexpr (Size == 2 * sizeof(T)) {
     return combine(vector[0], vector[1]);
   } else {
-    Vec<T, Bytes / 2> halves[2];
-    __builtin_memcpy(halves, &vector, Bytes);
-    return reduce<T, Bytes / 2>(combine(halves[0], halves[1]), combine);
+    Vec<T, Size / 2> halves[2];
+    __builtin_memcpy(halves, &vector, Size);
+    return reduce<T, Size / 2>(combine(halves[0], halves[1]), combine);
   }
 }
 

@@ -1,4 +1,4 @@
-// Byte lookups, bit counts and sign bits, which vector extensions cannot express.
+// Bit counts and sign bits, which vector extensions cannot express.
 #pragma once
 
 #include "base/simd.hpp"
@@ -6,50 +6,9 @@
 namespace palmcore::PALMCORE_ISA {
 namespace {
 
-using Bytes = Vec<std::uint8_t>;
 using Words = Vec<std::uint32_t>;
 
 constexpr int kWordLanes = kLanes<std::uint32_t>;
-constexpr std::uint8_t kNoByte = 0x80;
-
-// Hides a value's origin, where GCC would rearrange the arithmetic around it into slower code.
-template <class V>
-PALMCORE_INLINE V opaque(V vector) {
-#if defined(__x86_64__)
-  __asm__("" : "+v"(vector));
-#endif
-  return vector;
-}
-
-// Repeats 16 bytes throughout a vector.
-PALMCORE_INLINE Bytes repeated(const std::uint8_t* sixteen) {
-#if defined(__AVX512F__)
-  const __m128i part = _mm_loadu_si128(reinterpret_cast<const __m128i*>(sixteen));
-  return Bytes(_mm512_maskz_broadcast_i32x4(0xffff, part));
-#elif defined(__AVX2__)
-  const __m128i part = _mm_loadu_si128(reinterpret_cast<const __m128i*>(sixteen));
-  return Bytes(_mm256_broadcastsi128_si256(part));
-#else
-  return load(sixteen);
-#endif
-}
-
-// Each index picks among the 16 bytes of `table` that lie beside it. kNoByte gives zero.
-PALMCORE_INLINE Bytes look_up(Bytes table, Bytes indices) {
-#if defined(__AVX512F__)
-  return Bytes(_mm512_shuffle_epi8(__m512i(table), __m512i(indices)));
-#elif defined(__AVX2__)
-  return Bytes(_mm256_shuffle_epi8(__m256i(table), __m256i(indices)));
-#elif defined(__x86_64__)
-  return Bytes(_mm_shuffle_epi8(__m128i(table), __m128i(indices)));
-#elif defined(__aarch64__)
-  return Bytes(vqtbl1q_u8(uint8x16_t(table), uint8x16_t(indices)));
-#else
-  Bytes found{};
-  for (int i = 0; i < 16; ++i) found[i] = indices[i] < 16 ? table[indices[i]] : 0;
-  return found;
-#endif
-}
 
 // Bit i of the result is the top bit of lane i.
 PALMCORE_INLINE std::uint32_t top_bits(Words words) {

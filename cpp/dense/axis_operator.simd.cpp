@@ -102,7 +102,7 @@ void apply(const AxisOperatorView<T>& matrix, const ColumnStrip<T>& strip, T* sc
       for (; row != end; row += kStripVectors, taps += kGroupSize) {
 #pragma GCC unroll 4
         for (int v = 0; v < kStripVectors; ++v) {
-          const Vec<T> pixels = in_register(row[v]);
+          const Vec<T> pixels = opaque(row[v]);
 #pragma GCC unroll 4
           for (int i = 0; i < kGroupSize; ++i) sums[i][v] += pixels * taps[i];
         }

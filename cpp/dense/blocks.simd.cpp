@@ -67,13 +67,8 @@ void load_source(const Source<T>& source, T* to, dense::Layout layout) {
 // both.
 template <class T, int Block, int Which, int... Lane>
 PALMCORE_INLINE Vec<T> pick_blocks(Vec<T> a, Vec<T> b, std::integer_sequence<int, Lane...>) {
-#if defined(__clang__)
   return __builtin_shufflevector(
       a, b, (Lane + Which * Block + Lane / Block % 2 * (kLanes<T> - Block))...);
-#else
-  return __builtin_shuffle(
-      a, b, Mask<T>{(Lane + Which * Block + Lane / Block % 2 * (kLanes<T> - Block))...});
-#endif
 }
 
 // Swaps ever smaller blocks across the diagonal. Only the largest cross the halves of a vector,

@@ -66,15 +66,6 @@ PALMCORE_INLINE void prefetch(const T* base, std::ptrdiff_t offset) {
                      2);
 }
 
-// Stops the compiler from loading a vector again for each of its uses.
-template <class V>
-PALMCORE_INLINE V in_register(V vector) {
-#if defined(__x86_64__)
-  __asm__("" : "+v"(vector));
-#endif
-  return vector;
-}
-
 #define PALMCORE_LAMBDA __attribute__((always_inline))
 
 // Sums term(start, lanes) in several chains, which hides the latency of addition.

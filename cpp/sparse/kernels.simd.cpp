@@ -18,14 +18,8 @@ constexpr float kInfinity = __builtin_inff();
 // The sums of neighbouring lanes of a, then those of b.
 template <class V, int... Lane>
 PALMCORE_INLINE V add_pairs(V a, V b, std::integer_sequence<int, Lane...>) {
-#if __has_builtin(__builtin_shufflevector)
   return __builtin_shufflevector(a, b, (2 * Lane)...) +
          __builtin_shufflevector(a, b, (2 * Lane + 1)...);
-#else
-  using Mask = decltype(a < b);
-  return __builtin_shuffle(a, b, Mask{(2 * Lane)...}) +
-         __builtin_shuffle(a, b, Mask{(2 * Lane + 1)...});
-#endif
 }
 
 template <class V>
