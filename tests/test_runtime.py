@@ -123,3 +123,16 @@ def test_a_generator_may_reuse_or_close_what_it_yielded(threads, stream):
 def test_a_generator_gets_the_refusals_that_a_list_gets(threads):
     bad = [None, np.zeros(5), io.StringIO(), bytearray(b"nothing"), "missing.png"]
     assert [*map(repr, pc.encode_batch(iter(bad)))] == [*map(repr, pc.encode_batch(bad))]
+
+
+@pytest.mark.parametrize("stream", [refilled_array, pages_of_one_image, files_that_are_closed])
+def test_calls_that_list_a_generator_keep_what_it_yielded(stream):
+    crops = [synthetic_crop(palm) for palm in range(26)]
+    templates, names = pc.encode_batch(crops, cropped=True), [f"palm-{i}" for i in range(26)]
+    expected = pc.compare_all(templates, templates)
+    assert np.array_equal(pc.compare_all(stream(crops), stream(crops), cropped=True), expected)
+    fitted = pc.calibrate(stream(crops), names, cropped=True)
+    assert fitted.to_bytes() == pc.calibrate(templates, names).to_bytes()
+    with pc.Gallery() as gallery:
+        gallery.enroll_each(zip(names, stream(crops), strict=True), cropped=True)
+        assert [gallery.identify(template).id for template in templates] == names

@@ -11,10 +11,10 @@ from palmcore.errors import InputTypeError, PalmcoreError
 from palmcore.gallery.cluster import batched, run_blocks
 from palmcore.gallery.probes import best_frame
 from palmcore.gallery.records import checked_name, source_of
-from palmcore.images import read_image, rereadable
 from palmcore.matching import Template, TemplateSource, encode_each
+from palmcore.matching.encoding import snapshot
 from palmcore.progress import Progress, no_progress
-from palmcore.roi import Cropper, Roi
+from palmcore.roi import Cropper
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -95,12 +95,6 @@ def checked_pair(pair: Any) -> tuple[str, TemplateSource]:
 
 def _portable(palm: Any) -> Any:
     """Return what a worker can be sent in its place, or else the refusal that it would get."""
-    try:
-        palm = rereadable(palm)
-        if isinstance(palm, (str, os.PathLike)):
-            return source_of(palm) or os.fsdecode(palm)  # A worker has another working folder.
-        if isinstance(palm, (bytes, bytearray, memoryview)):
-            return bytes(palm)
-        return palm if isinstance(palm, (Template, Roi, PalmcoreError)) else read_image(palm).pixels
-    except PalmcoreError as error:
-        return error
+    if isinstance(palm, (str, os.PathLike)):
+        return source_of(palm) or os.fsdecode(palm)  # A worker has another working folder.
+    return snapshot(palm)

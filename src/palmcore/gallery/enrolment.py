@@ -17,6 +17,7 @@ from palmcore.gallery.records import canonical, entries
 from palmcore.gallery.results import BulkLoad, Refusal
 from palmcore.gallery.storage.store import Store
 from palmcore.matching import TemplateSource
+from palmcore.matching.encoding import is_stream, snapshot
 from palmcore.progress import Progress
 from palmcore.roi import Cropper
 from palmcore.roi.geometry import GIVEN
@@ -62,7 +63,8 @@ class Enrolment:
         progress: Progress,
     ) -> BulkLoad:
         """Take the names in the order of their first rows, so that the earlier keeps a palm."""
-        rows = [*map(checked_pair, pairs)]
+        checked = map(checked_pair, pairs)
+        rows = [(name, snapshot(palm) if is_stream(pairs) else palm) for name, palm in checked]
         positions = self._positions([name for name, _ in rows])
         encoded = encode_pairs((rows[at] for own in positions.values() for at in own), crop, client)
         enrolled, done, refused = 0, 0, []

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, cast
 
 import numpy as np
 
-from palmcore.checks import check_collection, progress_callback
+from palmcore.checks import check_collection, listed, progress_callback
 from palmcore.errors import CaptureError, PalmcoreError
 from palmcore.images import ImageSource, read_image, rereadable
 from palmcore.matching.encoders import CURRENT, current_code
@@ -92,14 +92,26 @@ def encode_each(
     sources: Iterable[TemplateSource], crop: Cropper
 ) -> Iterator[Template | PalmcoreError]:
     """Yield each source's template or its refusal, in order. Only a few are held at a time."""
-    items: Iterable[Any] = sources
-    if get_threads() > 1 and not isinstance(sources, (list, tuple, np.ndarray)):
-        items = map(partial(attempt, snapshot), sources)
+    items = map(snapshot, sources) if get_threads() > 1 and is_stream(sources) else sources
     return map_chunks(partial(_encode_chunk, crop), items)
 
 
+def listed_sources(sources: Iterable[TemplateSource], name: str) -> list[TemplateSource]:
+    check_collection(sources, name)
+    return listed(map(snapshot, sources) if is_stream(sources) else sources, name)
+
+
+def is_stream(items: object) -> bool:
+    """Tell whether drawing the next item may refill, seek or close the last one."""
+    return isinstance(items, Iterable) and not isinstance(items, (list, tuple, np.ndarray))
+
+
 def snapshot(source: Any) -> Any:
-    """Threads read a source after its iterator has moved on, which may refill, seek or close it."""
+    """Return a source that can be read later, or the refusal that reading it gives."""
+    return attempt(_copied, source)
+
+
+def _copied(source: Any) -> Any:
     if isinstance(source, Roi):
         return replace(source, image=np.array(source.image), mask=np.array(source.mask))
     if isinstance(source, (Template, PalmcoreError, str, os.PathLike, bytes)):

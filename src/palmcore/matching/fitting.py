@@ -11,7 +11,7 @@ from palmcore.checks import listed
 from palmcore.errors import InputError, InputTypeError
 from palmcore.matching.calibration import MOST_SIMILARITY, Calibration, default_calibration
 from palmcore.matching.encoders import CURRENT, newest
-from palmcore.matching.encoding import TemplateSource, encode_all
+from palmcore.matching.encoding import TemplateSource, encode_all, listed_sources
 from palmcore.matching.label_faults import review_labels
 from palmcore.matching.scoring import require_comparable
 from palmcore.roi import Cropper
@@ -47,7 +47,7 @@ def calibrate(
         templates: Templates or images.
         labels: The palm of each, so a person's two hands are two labels.
         cropped: Whether the images are already palm crops.
-        finder: As in `extract_roi`.
+        finder: How to find the hand otherwise, as in `extract_roi`.
 
     Returns:
         A calibration to pass wherever scores are made.
@@ -57,7 +57,7 @@ def calibrate(
         CaptureError: An image is not good enough.
     """
     crop, names = Cropper(cropped, finder), _label_list(labels)
-    given = encode_all(listed(templates, "templates"), crop, "image {}")
+    given = encode_all(listed_sources(templates, "templates"), crop, "image {}")
     if len(given) != len(names):
         raise InputError(f"there are {len(given)} templates but {len(names)} labels")
     require_comparable(given, given)

@@ -10,12 +10,12 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from palmcore.checks import fits_in_memory, listed, rate, whole_number
+from palmcore.checks import fits_in_memory, rate, whole_number
 from palmcore.defaults import FMR
 from palmcore.errors import IncomparableError
 from palmcore.matching.calibration import Calibration, chosen_calibration
 from palmcore.matching.encoders import newest
-from palmcore.matching.encoding import TemplateSource, encode_all, ready_template
+from palmcore.matching.encoding import TemplateSource, encode_all, listed_sources, ready_template
 from palmcore.matching.template import Template
 from palmcore.roi import Cropper, Roi
 from palmcore.roi.geometry import GIVEN, comparable
@@ -55,9 +55,9 @@ def compare(
     Args:
         a: A `Template`, its stored bytes, a `Roi` or an image.
         b: The same. The order makes no difference.
-        calibration: Your own, from `calibrate`.
+        calibration: Your own calibration, from `calibrate`.
         cropped: Whether the images are already palm crops.
-        finder: As in `extract_roi`.
+        finder: How to find the hand otherwise, as in `extract_roi`.
 
     Returns:
         The score. Strangers reach s in at most one of 10**s comparisons.
@@ -80,10 +80,26 @@ def compare_all(
     cropped: bool = False,
     finder: str = "auto",
 ) -> NDArray[np.float32]:
-    """Return the score of every probe (rows) against every reference (columns), on all threads."""
+    """Score every probe against every reference, on all threads.
+
+    Args:
+        probes: Templates, their stored bytes, crops or images.
+        references: The same. If this is the very same list as `probes`, each pair is scored once.
+        calibration: Your own calibration, from `calibrate`.
+        cropped: Whether the images are already palm crops.
+        finder: How to find the hand otherwise, as in `extract_roi`.
+
+    Returns:
+        The scores, with a row for each probe and a column for each reference.
+
+    Raises:
+        CaptureError: A picture is not good enough. The message says which.
+        ImageError: A picture cannot be read.
+        IncomparableError: Two of the palms were cropped by rules that cannot be compared.
+    """
     calibration, crop = chosen_calibration(calibration), Cropper(cropped, finder)
-    rows = listed(probes, "probes")
-    columns = rows if references is probes else listed(references, "references")
+    rows = listed_sources(probes, "probes")
+    columns = rows if references is probes else listed_sources(references, "references")
     pair = _templates(rows, columns, crop, ("probe {}", "reference {}"))
     return score_templates(*pair, calibration)
 
@@ -121,9 +137,9 @@ def verify(
         a: A `Template`, its stored bytes, a `Roi` or an image.
         b: The same.
         fmr: The false match rate: the share of strangers' pairs that may be accepted.
-        calibration: Your own, from `calibrate`.
+        calibration: Your own calibration, from `calibrate`.
         cropped: Whether the images are already palm crops.
-        finder: As in `extract_roi`.
+        finder: How to find the hand otherwise, as in `extract_roi`.
 
     Returns:
         The decision, which is true only for a match.
@@ -131,6 +147,7 @@ def verify(
     Raises:
         CaptureError: A picture is not good enough. The message says which.
         ImageError: A picture cannot be read.
+        IncomparableError: The two were cropped by rules that cannot be compared.
     """
     threshold = threshold_for(rate(fmr, "fmr"))
     calibration = chosen_calibration(calibration)
