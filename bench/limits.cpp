@@ -36,4 +36,20 @@ extern "C" double int16() {
                  [](auto sum, auto factor) { return multiply_add_pairs(sum, factor, sum); });
 }
 
+// Adds bytes from the first cache.
+extern "C" double byte_additions() {
+  constexpr int kSums = 12, kStarts = 16;
+  alignas(64) static std::uint8_t aligned[kStarts * kSums * kVectorBytes];
+  Vec<std::uint8_t> sums[kSums] = {};
+  for (unsigned step = 0; step < kSteps; ++step) {
+    const std::uint8_t* row = aligned + step % kStarts * kSums * kVectorBytes;
+    __asm__("" : "+r"(row));
+#pragma GCC unroll 12
+    for (int i = 0; i < kSums; ++i) sums[i] += load(row + i * kVectorBytes);
+  }
+#pragma GCC unroll 12
+  for (int i = 0; i < kSums; ++i) store(aligned + i * kVectorBytes, sums[i]);
+  return double(kSteps) * kSums * kVectorBytes;
+}
+
 }  // namespace palmcore::PALMCORE_ISA

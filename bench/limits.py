@@ -29,8 +29,8 @@ def _loops(isa):
         return ctypes.CDLL(library)
 
 
-def _multiply_adds(dtype):
-    loop = getattr(_loops(pc.ops.get_isa()), dtype)
+def _rate(name):
+    loop = getattr(_loops(pc.ops.get_isa()), name)
     loop.restype = ctypes.c_double
     return loop() / min(timeit.repeat(loop, number=1, repeat=30))
 
@@ -42,8 +42,9 @@ def _bytes_read():
 
 # Each measures its limit, in operations per second.
 LIMITS = {
-    "float32 multiply-adds": partial(_multiply_adds, "float32"),
-    "float64 multiply-adds": partial(_multiply_adds, "float64"),
-    "int16 multiply-adds": partial(_multiply_adds, "int16"),
+    "float32 multiply-adds": partial(_rate, "float32"),
+    "float64 multiply-adds": partial(_rate, "float64"),
+    "int16 multiply-adds": partial(_rate, "int16"),
+    "bytes added from the first cache": partial(_rate, "byte_additions"),
     "bytes read from memory": _bytes_read,
 }

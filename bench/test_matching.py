@@ -1,16 +1,11 @@
 """The encoder and the matcher. No library does their jobs, so they are set against the machine."""
 
-import ctypes
-import subprocess
-import timeit
 from functools import partial
-from pathlib import Path
 
 import pytest
 
 import palmcore as pc
 from bench.data import tongji
-from bench.limits import ISA_FLAGS, LIMITS
 
 IMAGES_PER_PALM = 10
 # The folded filters have four even parts and two odd ones, on the fine grid and on the coarse.
@@ -18,22 +13,8 @@ FILTERING = "int16 multiply-adds", 64**2 * (4 * 10**2 + 2 * 9**2) + 32**2 * (4 *
 # The least that a pair needs: the blocks' correlations, at two places to a byte; the votes of 9
 # upright and 15 turned poses; and one correlation of the fine grids.
 BYTES_PER_PAIR = 320 * 32 * 32 // 2 + (9 * 24 + 15 * 16) * 32 * 16 + 1024 * 64
-ADDITIONS = "bytes added from the first cache"
+ADDITIONS = "bytes added from the first cache", BYTES_PER_PAIR
 one_thread = pytest.mark.parametrize("threads", [1], indirect=True)
-
-
-@pytest.fixture(scope="module")
-def pair_limit(tmp_path_factory):
-    library, bench = tmp_path_factory.mktemp("limit") / "additions.so", Path(__file__).parent
-    isa = pc.ops.get_isa()
-    core = [f"-I{bench.parent / 'cpp'}", f"-DPALMCORE_ISA={isa}", *ISA_FLAGS.get(isa, [])]
-    command = ["c++", "-std=c++20", "-O2", "-shared", "-fPIC", *core, bench / "byte_additions.cpp"]
-    subprocess.run([*command, "-o", library], check=True)
-    function = ctypes.CDLL(library).add_bytes
-    function.restype = ctypes.c_double
-    loop = partial(function, ctypes.create_string_buffer(16384))
-    LIMITS[ADDITIONS] = lambda: loop() / min(timeit.repeat(loop, number=1, repeat=30))
-    return ADDITIONS, BYTES_PER_PAIR
 
 
 @pytest.fixture(scope="module")
@@ -60,11 +41,11 @@ def test_encode_one(race, data_dir):
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(30, 1000), (1, 3000)])
-def test_compare_all(race, threads, sessions, pair_limit, rows, columns):
+def test_compare_all(race, threads, sessions, rows, columns):
     """One pair in 300 is of one palm."""
     probes, references = sessions[0][:: 3000 // rows], sessions[1][:: 3000 // columns]
     compare = partial(pc.compare_all, probes, references)
-    race(f"compare_all {rows}x{columns}, per pair", compare, limit=pair_limit, items=rows * columns)
+    race(f"compare_all {rows}x{columns}, per pair", compare, limit=ADDITIONS, items=rows * columns)
 
 
 @one_thread

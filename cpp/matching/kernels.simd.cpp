@@ -5,7 +5,6 @@
 namespace palmcore::PALMCORE_ISA {
 namespace {
 
-using Bytes = Vec<std::uint8_t>;
 using Shorts = Vec<std::int16_t>;
 using Words = Vec<std::uint16_t>;
 
@@ -30,22 +29,10 @@ PALMCORE_INLINE Bytes to_indices(Bytes cells) {
 }
 
 PALMCORE_INLINE Bytes shuffle(const std::uint8_t* table, Bytes indices) {
-  Vec<std::uint8_t, 16> row;
-  __builtin_memcpy(&row, table, sizeof row);
-#if defined(__AVX512BW__)
-  return Bytes(
-      _mm512_shuffle_epi8(_mm512_maskz_broadcast_i32x4(0xffff, __m128i(row)), __m512i(indices)));
-#elif defined(__AVX2__)
-  return Bytes(_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(__m128i(row)), __m256i(indices)));
-#elif defined(__SSSE3__)
-  return Bytes(_mm_shuffle_epi8(__m128i(row), __m128i(indices)));
-#elif defined(__aarch64__)
-  return Bytes(vqtbl1q_u8(uint8x16_t(row), uint8x16_t(indices & 0x8f)));
-#else
-  Bytes found{};
-  for (int i = 0; i < kVectorBytes; ++i) found[i] = indices[i] < 128 ? row[indices[i] & 15] : 0;
-  return found;
+#if !defined(__x86_64__)
+  indices &= 0x8f;
 #endif
+  return look_up(repeated(table), indices);
 }
 
 struct Lookup {
@@ -63,10 +50,8 @@ struct Lookup {
 // Makes the compiler finish a sum here. It would otherwise put off the additions of an unrolled
 // loop, and spill their terms.
 template <class V>
-PALMCORE_INLINE void settle([[maybe_unused]] V& sum) {
-#if defined(__x86_64__)
-  __asm__("" : "+v"(sum));
-#endif
+PALMCORE_INLINE void settle(V& sum) {
+  sum = opaque(sum);
 }
 
 // The same for an address, which is then not worked out again by each load.
