@@ -3,6 +3,7 @@
 #include "matching/compare.hpp"
 #include "matching/encoder.hpp"
 #include "matching/mirror.hpp"
+#include "matching/proof.hpp"
 
 namespace palmcore::python::matching_bindings {
 namespace {
@@ -75,12 +76,16 @@ py::tuple explain_codes(const py::bytes& first, const py::bytes& second) {
                         Contiguous<std::int8_t>({kFineSide, kFineSide}, found.agreement));
 }
 
-Contiguous<float> evidence_of(const py::bytes& first, const py::bytes& second) {
+py::tuple evidence_of(const py::bytes& first, const py::bytes& second) {
   const PalmCode a = palm_code(first), b = palm_code(second);
   require(a.strokes() || b.strokes(), "one of the two codes must have strokes");
   Evidence found;
-  without_gil([&] { found = evidence(a, b); });
-  return Contiguous<float>(found.size(), found.data());
+  float odds;
+  without_gil([&] { odds = log_odds(found = evidence(a, b)); });
+  return py::make_tuple(
+      Contiguous<float>(found.measures.size(), found.measures.data()),
+      Contiguous<std::int16_t>({kCoarseSide, kCoarseSide, kChartChannels}, found.chart.data()),
+      odds);
 }
 
 py::bytes mirror_code(const py::bytes& code) {

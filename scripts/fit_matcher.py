@@ -1,11 +1,12 @@
-"""Derive the constants of cpp/matching/fitted.hpp. Rebuild after each step.
+"""Derive the constants of cpp/matching/fitted.hpp and weights.hpp. Rebuild after each step.
 
 Usage: python scripts/fit_matcher.py chance DATA_FOLDER
-       python scripts/fit_matcher.py proof DATA_FOLDER
+       python scripts/fit_matcher.py proof DATA_FOLDER [SHARE]
 
-Only the first half of each database is fitted, with synthetic palms. The second step takes about
-twenty minutes on one core. A rerun gives other weights of like quality, so check them with
-tests/matching and measure_accuracy.py. Run fit_calibration.py after the first step.
+It needs PyTorch. Only the first half of each database is fitted, with synthetic palms. The second
+step takes about three hours on one core, and a SHARE such as 0.01 gives a quick trial. A rerun
+gives other weights, so check them with tests/matching, bench.marked_strangers and
+measure_accuracy.py. Run fit_calibration.py after the first step.
 """
 
 import re
@@ -13,20 +14,17 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from network import activations, train
 from numpy.typing import NDArray
+from pairs import all_pairs
+from scenes import Source, sources
 from spoiling import Camera
+from training import train
 
-from examples import Source, clean_rows, scene, scene_rows, sources
 from palmcore.ops.matching import SIGN_BYTES, encode_crop, similarities
 
-HEADER = Path(__file__).parents[1] / "cpp" / "matching" / "fitted.hpp"
-SCENES, PLAIN_SCENES = 17_000, 13_000
-KEPT_OUT = 12  # one scene in this many
-# Each source's clean pairs are repeated to this many times the root of their number.
-CLEAN_WEIGHT = 250
+HEADERS = Path(__file__).parents[1] / "cpp" / "matching"
 
-Constants = dict[str, NDArray[np.float64]]
+Constants = dict[str, NDArray[np.number]]
 
 
 def fit_chance(all_sources: list[Source]) -> Constants:
@@ -46,42 +44,25 @@ def fit_chance(all_sources: list[Source]) -> Constants:
     return {"kChance": weights / np.quantile(np.dot(measures, weights), 0.3)}
 
 
-def fit_proof(all_sources: list[Source]) -> Constants:
-    """Train on most scenes, and print what each demand for proof does on the others."""
-    scenes = [
-        scene_rows(np.random.default_rng(seed), *scene(all_sources, seed, seed >= PLAIN_SCENES))
-        for seed in range(SCENES)
-    ]
-    scenes = [np.array(rows) for rows in scenes if rows]
-    parts = [rows for number, rows in enumerate(scenes) if number % KEPT_OUT]
-    rng = np.random.default_rng(0)
-    for rows in (np.array(clean_rows(rng, source)) for source in all_sources):
-        parts.append(np.resize(rows, (int(CLEAN_WEIGHT * len(rows) ** 0.5), rows.shape[1])))
-    table = np.vstack(parts)
-    layers = train(table[:, 1:], table[:, 0])
-
-    check = np.vstack(scenes[::KEPT_OUT])
-    same, odds = check[:, 0] == 1, activations(layers, check[:, 1:])[-1][:, 0]
-    for least in np.arange(0, 5, 0.5):
-        true, false = np.mean(odds[same] > least), np.mean(odds[~same] > least)
-        print(f"proof {least}: {true:.1%} of true pairs pass, and {false:.2%} of alike strangers")
-    return dict(zip(["kFirstLayer", "kSecondLayer", "kLastLayer"], layers, strict=True))
-
-
-def write(constants: Constants) -> None:
-    text = HEADER.read_text()
+def write(header: Path, constants: Constants) -> None:
+    text = header.read_text()
     for name, values in constants.items():
         shape = "".join(f"[{size}]" for size in values.shape)
-        rows = ["{" + ",".join(f"{x:.4f}" for x in row) + "}" for row in np.atleast_2d(values)]
+        style = "d" if values.dtype.kind == "i" else ".5g"
+        rows = ["{" + ",".join(f"{x:{style}}" for x in row) + "}" for row in np.atleast_2d(values)]
         body = rows[0] if values.ndim == 1 else "{\n" + ",\n".join(rows) + "}"
         text = re.sub(rf"{name}\[[^;]*", f"{name}{shape} = {body}", text)
-    HEADER.write_text(text)
+    header.write_text(text)
 
 
-def main(step: str, data: Path) -> None:
-    all_sources = sources(data)
-    write(fit_chance(all_sources) if step == "chance" else fit_proof(all_sources))
+def main(step: str, data: str, share: str = "1") -> None:
+    all_sources = sources(Path(data))
+    if step == "chance":
+        write(HEADERS / "fitted.hpp", fit_chance(all_sources))
+    else:
+        network = train(all_pairs(all_sources, float(share)), float(share))
+        write(HEADERS / "weights.hpp", network.constants())
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    main(*sys.argv[1:])

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
+from fields import SIDE, Floats, between, smooth
 from numpy.random import Generator
 from scipy.ndimage import gaussian_filter
-from spoiling import SIDE, Floats, between, smooth
 
 Mishap = Callable[[Floats], Floats]
 Y, X = np.indices((SIDE, SIDE), np.float32) - SIDE / 2

@@ -1,95 +1,18 @@
-"""Random cameras, and random marks that they lay over every palm, for fitting the matcher."""
+"""Random cameras and poses of the hand, for fitting the matcher."""
 
 import io
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from fields import FIELD, SIDE, Floats, X, Y, as_bytes, between, smooth
+from marks import MARKS, ON_HANDS, random_marks
 from numpy.random import Generator
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
-from scipy import fft
-from scipy.ndimage import fourier_gaussian, gaussian_filter
+from PIL import Image
+from scipy.ndimage import gaussian_filter, grey_closing, uniform_filter
 
 import palmcore as pc
-
-Floats = NDArray[np.float32]
-SIDE, FIELD = 128, 224  # The crop moves within the field that the marks cover.
-Y, X = np.indices((FIELD, FIELD), np.float32)
-
-
-def between(rng: Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
-
-
-def smooth(rng: Generator, sigma: float | tuple[float, float], side: int = FIELD) -> Floats:
-    spectrum = fft.rfft2(rng.standard_normal((side, side), np.float32))
-    noise = fft.irfft2(fourier_gaussian(spectrum, sigma, side))
-    return noise / noise.std()
-
-
-def mottling(rng: Generator) -> Floats:
-    sigma = between(rng, 0.6, 5)
-    stretch = between(rng, 0.3, 3) if rng.random() < 0.3 else 1
-    return 1 + between(rng, 0.01, 0.1) * smooth(rng, (sigma * stretch, sigma / stretch))
-
-
-def specks(rng: Generator) -> Floats:
-    dots = np.float32(rng.random((FIELD, FIELD)) < between(rng, 0.002, 0.04))
-    sigma = between(rng, 0.6, 3)
-    spots = np.minimum(gaussian_filter(dots, sigma) * 2 * np.pi * sigma**2, 1.5)
-    return 1 + rng.choice([-1, -1, 1]) * between(rng, 0.04, 0.5) * spots
-
-
-def drawing(rng: Generator) -> Floats:
-    """Scratches, a stencil or writing."""
-    page = Image.new("L", (2 * FIELD, 2 * FIELD))
-    pen, kind, width = ImageDraw.Draw(page), rng.integers(4), int(between(rng, 1.5, 8))
-    size = between(rng, 20, 200)
-    for x, y in rng.uniform(0, 2 * FIELD, (int(between(rng, 8, 200)), 2)):
-        reach, start = size * rng.uniform(0.3, 1), rng.uniform(0, 360)
-        box = x - reach, y - reach, x + reach, y + reach
-        if kind == 0:
-            pen.line(
-                [x, y, x + 2 * reach * np.cos(start), y + 2 * reach * np.sin(start)], 255, width
-            )
-        elif kind == 3:
-            pen.text((x, y), f"{start:.0f}AKE", 255, font_size=12 + size / 3)
-        else:
-            pen.arc(box, start, start + (360 if kind == 1 else 120), 255, width)
-    ink = gaussian_filter(np.asarray(page.reduce(2), np.float32) / 255, rng.uniform(0, 1.2))
-    return 1 + rng.choice([-1, -1, -1, 1]) * between(rng, 0.03, 0.45) * ink
-
-
-def waves(rng: Generator) -> Floats:
-    """Rings, stripes or a weave."""
-    radius = np.hypot(X - rng.uniform(-100, 320), Y - rng.uniform(-100, 320))
-    turn, pitch = rng.uniform(0, np.pi), between(rng, 0.15, 1.3)
-    u, v = X * np.cos(turn) + Y * np.sin(turn), Y * np.cos(turn) - X * np.sin(turn)
-    bend = rng.choice([0, 1, 3]) * smooth(rng, 14)
-    phases = [
-        [radius**2 / between(rng, 150, 1200)],
-        [pitch * radius],
-        [pitch * u],
-        [pitch * u, pitch * v],
-    ]
-    wave = sum(np.sin(phase + bend) for phase in phases[rng.integers(4)])
-    return 1 + between(rng, 0.01, 0.15) * wave
-
-
-def shadows(rng: Generator) -> Floats:
-    shade = np.float32(smooth(rng, between(rng, 3, 20)) > rng.uniform(-0.5, 1))
-    return 1 - between(rng, 0.08, 0.6) * gaussian_filter(shade, between(rng, 0.5, 4))
-
-
-MARKS = [mottling, mottling, mottling, specks, drawing, drawing, drawing, waves, shadows]
-
-
-def random_marks(rng: Generator, kinds: list[Callable[[Generator], Floats]]) -> Floats:
-    field = np.prod([kind(rng) for kind in kinds], axis=0)
-    if rng.random() < 0.15:
-        field = 1 + (field - 1) * np.clip(3 * smooth(rng, 30) + 1, 0, 1)
-    return np.float32(field)
 
 
 def warp(image: Floats, centre: complex, step: complex, stretch: complex = 0) -> Floats:
@@ -99,6 +22,11 @@ def warp(image: Floats, centre: complex, step: complex, stretch: complex = 0) ->
     matrix = across.real, down.real, corner.real, across.imag, down.imag, corner.imag
     cut = Image.fromarray(image).transform((SIDE, SIDE), Image.AFFINE, matrix, Image.BICUBIC)
     return np.asarray(cut)
+
+
+def corners_of(centre: complex, step: complex) -> NDArray[np.float64]:
+    corners = centre + step * SIDE / 2 * np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
+    return corners.view(float).reshape(4, 2)
 
 
 def scatter(rng: Generator, size: float) -> complex:
@@ -112,6 +40,7 @@ class Camera:
     """Of the crop between captures, in pixels."""
     marks_on_camera: bool
     """If not, they move with the hand, and the crop's place says nothing of them."""
+    knows_place: bool
     effects: list[Callable[[Generator, Floats], Floats]]
     blocks: int
 
@@ -121,9 +50,10 @@ class Camera:
         kinds = list(rng.choice(MARKS, rng.choice([1, 1, 1, 2])))
         marks = random_marks(rng, kinds) if marked and not blocks else None
         movement = rng.choice([0, 0, 0.7, 2, 5, 10])
-        on_camera = rng.random() < (0.4 if drawing in kinds else 0.8)
+        on_camera = rng.random() < (0.4 if kinds[0] in ON_HANDS else 0.85)
         effects = random_effects(rng) if rng.random() < 0.65 else []
-        return cls(marks, movement, on_camera, effects, blocks)
+        knows_place = rng.random() < (0.9 if on_camera and movement else 0.4)
+        return cls(marks, movement, on_camera, knows_place, effects, blocks)
 
     def capture(self, rng: Generator, crop: NDArray[np.uint8], mask: NDArray[np.bool_]) -> pc.Roi:
         centre = FIELD * (0.5 + 0.5j) + scatter(rng, self.movement)
@@ -137,9 +67,8 @@ class Camera:
             light = effect(rng, light)
         if not self.marks_on_camera:
             centre += scatter(rng, 30)
-        corners = centre + step * SIDE / 2 * np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
-        geometry = "palm-1" if self.marks_on_camera or self.movement in (0, 2) else "given-1"
-        return pc.Roi(as_bytes(light), mask, corners.view(float).reshape(4, 2), geometry)
+        geometry = "palm-1" if self.knows_place else "given-1"
+        return pc.Roi(as_bytes(light), mask, corners_of(centre, step), geometry)
 
     def _in_blocks(self, light: Floats, centre: complex, step: complex) -> Floats:
         places = centre + step * (X[:SIDE, :SIDE] + 1j * Y[:SIDE, :SIDE])
@@ -147,10 +76,6 @@ class Camera:
         cells -= cells.min()
         sums = np.bincount(cells.ravel(), light.ravel())
         return np.float32(sums[cells] / np.bincount(cells.ravel())[cells])
-
-
-def as_bytes(light: Floats) -> NDArray[np.uint8]:
-    return np.clip(np.rint(light), 0, 255).astype(np.uint8)
 
 
 def random_effects(rng: Generator) -> list[Callable[[Generator, Floats], Floats]]:
@@ -163,14 +88,29 @@ def random_effects(rng: Generator) -> list[Callable[[Generator, Floats], Floats]
         x, y = rng.integers(SIDE, size=2)
         return light * np.rot90(lights[y : y + SIDE, x : x + SIDE], y)
 
-    def compressed(_: Generator, light: Floats) -> Floats:
+    def compressed(_: Generator, light: Floats, quality: int = quality) -> Floats:
         Image.fromarray(as_bytes(light)).save(file := io.BytesIO(), "JPEG", quality=quality)
         return np.float32(Image.open(file))
 
+    def far(rng: Generator, light: Floats) -> Floats:
+        small = Image.fromarray(np.float32(light)).resize((far_side,) * 2, Image.BILINEAR)
+        small = compressed(rng, small + rng.normal(0, noise / 3, small.size), 60 + quality // 3)
+        return np.asarray(Image.fromarray(small).resize((SIDE, SIDE), Image.BILINEAR))
+
+    def denoised(_: Generator, light: Floats) -> Floats:
+        """As a phone does it: only the main lines and the shading are left."""
+        soft = gaussian_filter(light, 1.2)
+        detail = soft - (ground := uniform_filter(uniform_filter(soft, 7), 7))
+        return ground + detail**3 / (detail**2 + coring * detail.var() + 1e-6)
+
+    coring = between(rng, 1, 10)
+    far_side = int(between(rng, 40, 100))
     grain = rng.choice([0.3, 0.7, 1.1])
     chances = [
         (0.35, lit),
-        (0.45, lambda rng, light: gaussian_filter(light, blur * rng.uniform(0.6, 1.2, 2))),
+        (0.2, far),
+        (0.15, denoised),
+        (0.35, lambda rng, light: gaussian_filter(light, blur * rng.uniform(0.6, 1.2, 2))),
         (0.5, lambda rng, light: light + noise / (1 + grain) * smooth(rng, grain, SIDE)),
         (0.15, lambda _, light: light + sharpening * (light - gaussian_filter(light, 1.5))),
         (0.35, compressed),
@@ -184,5 +124,35 @@ def reposed(rng: Generator, roi: pc.Roi, amount: float) -> tuple[Floats, NDArray
         return np.float32(roi.image), roi.mask
     centre = (SIDE / 2 + 48) * (1 + 1j) + scatter(rng, 4 * amount)
     move = centre, 1 + scatter(rng, 0.04 * amount), scatter(rng, 0.025 * amount)
-    light, mask = (warp(np.pad(np.float32(x), 48, "reflect"), *move) for x in (roi.image, roi.mask))
-    return light, mask > 0.5
+
+    def moved(plane: NDArray[np.generic]) -> Floats:
+        return warp(np.pad(np.float32(plane), 48, "reflect"), *move)
+
+    return moved(roi.image), roi.mask if roi.mask.all() else moved(roi.mask) > 0.5
+
+
+def flexed(rng: Generator, light: Floats) -> Floats:
+    """Fade or deepen the creases in places, as stretching or relaxing the hand does."""
+    depth = grey_closing(soft := gaussian_filter(light, 0.8), 7) - soft
+    creases = gaussian_filter(np.maximum(depth - np.quantile(depth, 0.7), 0), 0.8)
+    return light + creases * np.clip(rng.normal(0.3, 0.6) + 0.6 * smooth(rng, 15, SIDE), -1, 1.6)
+
+
+def flushed(rng: Generator, light: Floats) -> Floats:
+    """Add the blotches of blood under the skin, which come and go."""
+    return light * (1 + between(rng, 0.005, 0.035) * smooth(rng, between(rng, 2.5, 7), SIDE))
+
+
+def harshly_lit(rng: Generator, light: Floats) -> Floats:
+    """Darken it, and perhaps add the streaks of a light from the side."""
+    light = light * between(rng, 0.08, 1)
+    if rng.random() < 0.5:
+        streaks = np.exp(-((smooth(rng, between(rng, 8, 40), SIDE) / between(rng, 0.05, 0.5)) ** 2))
+        light = light * (1 + between(rng, 0.3, 8) * streaks)
+    return light
+
+
+def faded(light: Floats, contrast: float, keeps_shape: bool) -> Floats:
+    """Change the contrast of the skin, and perhaps leave the shading of the hand's shape."""
+    ground = uniform_filter(uniform_filter(light, 15), 15) if keeps_shape else light.mean()
+    return ground + contrast * (light - ground)

@@ -54,6 +54,41 @@ def dapples(darkness, sigma, seed=0):
     )
 
 
+def hairs(count, darkness, width=1, seed=0):
+    def transmission(shape):
+        rng, page = np.random.default_rng(seed), Image.new("L", (2 * shape[1], 2 * shape[0]))
+        for _ in range(int(count * shape[0] * shape[1] / 128**2)):
+            heading = rng.uniform(0, 7) + np.cumsum(rng.normal(0, 0.15, 30))
+            path = complex(*rng.uniform(0, page.size)) + np.cumsum(5 * np.exp(1j * heading))
+            ImageDraw.Draw(page).line(path.view(float).tolist(), 255, width)
+        return 1 - darkness * np.asarray(page.reduce(2)) / 255
+
+    return on_glass(transmission)
+
+
+def smudges(strength, pitch, seed=0):
+    """Fingerprints on the glass."""
+
+    def transmission(shape):
+        ridges = np.sin(smooth(shape, 16, seed) * 150 / pitch)
+        return 1 - strength * (1 + ridges) * np.clip(smooth(shape, 12, seed + 1) + 0.7, 0, 1)
+
+    return on_glass(transmission)
+
+
+def watermark(strength, size):
+    """Lines of light text, added to the picture."""
+
+    @cache
+    def text(shape):
+        page = Image.new("L", shape[::-1])
+        lines = ("Sample 0123456789 do not copy"[row % 7 :] * 9 for row in range(80))
+        ImageDraw.Draw(page).text((0, 0), "\n".join(lines), 255, font_size=size)
+        return np.asarray(page)
+
+    return lambda pixels: as_bytes((pixels.T + strength * text(pixels.shape[:2]).T).T)
+
+
 def blocks(size):
     def mark(pixels):
         image = Image.fromarray(pixels)

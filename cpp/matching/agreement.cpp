@@ -61,7 +61,7 @@ const Tables tables;
 }  // namespace
 
 const AgreementTable& agreement_table(int turn_steps) {
-  return tables.by_turn[std::clamp(turn_steps, -kTurnSteps, kTurnSteps) + kTurnSteps];
+  return tables.by_turn[turn_steps + kTurnSteps];
 }
 
 }  // namespace palmcore

@@ -92,7 +92,7 @@ Similarity Aligner::refined_similarity() {
                 kAreaGain * laid.worse_half_of_blocks, kDirectionGain * laid.worse_directions});
   if (value <= kProofFrom) return {value};
   const Evidence evidence =
-      gather_evidence({fixed_code_, fixed_strokes_}, {moving_, moving_strokes_}, laid);
+      gather_evidence({fixed_code_, fixed_strokes_}, {moving_, moving_strokes_}, alignment, laid);
   return proven_similarity(evidence, value);
 }
 
@@ -139,8 +139,9 @@ void Aligner::explain(Alignment& found, std::int8_t* agreement) {
 }
 
 Evidence Aligner::evidence() {
-  return gather_evidence({fixed_code_, fixed_strokes_}, {moving_, moving_strokes_},
-                         overlay(fixed_code_, moving_, alignment()));
+  const Alignment found = alignment();
+  return gather_evidence({fixed_code_, fixed_strokes_}, {moving_, moving_strokes_}, found,
+                         overlay(fixed_code_, moving_, found));
 }
 
 // Takes the best-voted hypothesis that is left, at its best shift.

@@ -22,9 +22,14 @@ Step best_near(const std::int16_t* map, Step from, int reach, int penalty) {
 
 }  // namespace
 
-const AgreementTable& agreement_table(const Pose& pose) {
+int turn_steps(const Pose& pose) {
   // Small turns are close to their tangent: 11.3 steps of 5 degrees to one.
-  return agreement_table(int(std::lround(11.3 * (pose.yx - pose.xy) / (pose.xx + pose.yy))));
+  const int steps = int(std::lround(11.3 * (pose.yx - pose.xy) / (pose.xx + pose.yy)));
+  return std::clamp(steps, -kTurnSteps, kTurnSteps);
+}
+
+const AgreementTable& agreement_table(const Pose& pose) {
+  return agreement_table(turn_steps(pose));
 }
 
 Alignment trace(const FineMaps& maps, const Pose& pose, int lattices) {

@@ -13,6 +13,8 @@ struct Step {
   int x, y;
 };
 
+inline bool on_grid(Step place) { return unsigned(place.x | place.y) < kFineSide; }
+
 inline constexpr Pose kNoMovement{Pose::kOne, 0, 0, Pose::kOne, 0, 0};
 
 struct Similarity {
@@ -37,6 +39,9 @@ struct Alignment {
     return {along(pose.xx, pose.xy, pose.x) + step.x, along(pose.yx, pose.yy, pose.y) + step.y};
   }
 };
+
+// From -kTurnSteps to kTurnSteps.
+int turn_steps(const Pose& pose);
 
 const AgreementTable& agreement_table(const Pose& pose);
 

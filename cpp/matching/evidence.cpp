@@ -94,29 +94,29 @@ class Shared {
 
   // The means in each class of `own`. A level that straddles two classes is shared between them.
   std::array<ClassMeans, kClasses> by_class(const Plane& own, const Plane& other) const {
-    struct {
-      int cells, fine, coarse, other;
-    } tallies[kLevels] = {};
+    using Tally = int __attribute__((vector_size(16)));
+    enum { kCount, kFine, kCoarse, kOther };
+    // Neighbours often share a level, so each of four has its own tallies and need not wait.
+    Tally parts[4][kLevels] = {}, tallies[kLevels] = {};
     for (int i = 0; i < kCoarseCells; ++i) {
-      if (!cells[i]) continue;
-      auto& tally = tallies[(own[i] + Relief::kUnit * kMedianLevel) / Relief::kUnit];
-      tally = {tally.cells + 1, tally.fine + fine[i], tally.coarse + coarse[i],
-               tally.other + other[i]};
+      const unsigned level = unsigned(own[i] + Relief::kUnit * kMedianLevel) / Relief::kUnit;
+      if (cells[i]) parts[i % 4][level] += Tally{1, fine[i], coarse[i], other[i]};
     }
+    for (int i = 0; i < 4 * kLevels; ++i) tallies[i % kLevels] += parts[i / kLevels][i % kLevels];
     std::array<ClassMeans, kClasses> means{};
     float begin = 0;
     for (int i = 0; i < kClasses; ++i) {
       const float end = kClassEnds[i] * float(count_);
-      for (int level = kLevels - 1, above = 0; level >= 0; above += tallies[level--].cells) {
+      for (int level = kLevels - 1, above = 0; level >= 0; above += tallies[level--][kCount]) {
         const auto& tally = tallies[level];
         const float taken =
-            std::min(float(above + tally.cells), end) - std::max(float(above), begin);
+            std::min(float(above + tally[kCount]), end) - std::max(float(above), begin);
         if (taken <= 0) continue;
-        const float weight = taken / float(tally.cells) / (end - begin);
-        means[i].level += weight * float(tally.cells * level);
-        means[i].fine += weight * float(tally.fine) / 2;
-        means[i].coarse += weight * float(tally.coarse);
-        means[i].other += weight * float(tally.other) / Relief::kUnit;
+        const float weight = taken / float(tally[kCount]) / (end - begin);
+        means[i].level += weight * float(tally[kCount] * level);
+        means[i].fine += weight * float(tally[kFine]) / 2;
+        means[i].coarse += weight * float(tally[kCoarse]);
+        means[i].other += weight * float(tally[kOther]) / Relief::kUnit;
       }
       begin = end;
     }
@@ -194,9 +194,7 @@ PalmMeasures measure_palm(const Strokes& strokes, const Relief& own, const Relie
   return measures;
 }
 
-}  // namespace
-
-Evidence gather_evidence(Palm fixed, Palm moving, const Overlay& laid) {
+Measures measure_pair(Palm fixed, Palm moving, const Overlay& laid) {
   const Shared shared(laid);
   const Relief a = fixed.strokes ? Relief(*fixed.strokes, false, laid, shared.cells) : Relief();
   const Relief b = moving.strokes ? Relief(*moving.strokes, true, laid, shared.cells) : Relief();
@@ -205,7 +203,7 @@ Evidence gather_evidence(Palm fixed, Palm moving, const Overlay& laid) {
       rigid_agreement(fixed.code, moving.code, camera_pose(fixed.strokes, moving.strokes));
   const float fine = laid.fine.value();
   const float still = float(rigid.sum) / float(std::max(rigid.count, kLeastStillCells));
-  Evidence evidence{float(both),
+  Measures measures{float(both),
                     fine,
                     laid.coarse.value(),
                     float(laid.coarse.count) / kCoarseCells,
@@ -224,10 +222,16 @@ Evidence gather_evidence(Palm fixed, Palm moving, const Overlay& laid) {
                                            : measure_palm(*moving.strokes, b, a, shared);
   const PalmMeasures second = both ? measure_palm(*moving.strokes, b, a, shared) : first;
   for (int i = 0; i < kPalmMeasures; ++i) {
-    evidence[kPairMeasures + 2 * i] = std::min(first[i], second[i]);
-    evidence[kPairMeasures + 2 * i + 1] = std::max(first[i], second[i]);
+    measures[kPairMeasures + 2 * i] = std::min(first[i], second[i]);
+    measures[kPairMeasures + 2 * i + 1] = std::max(first[i], second[i]);
   }
-  return evidence;
+  return measures;
+}
+
+}  // namespace
+
+Evidence gather_evidence(Palm fixed, Palm moving, const Alignment& alignment, const Overlay& laid) {
+  return {measure_pair(fixed, moving, laid), draw_chart(fixed, moving, alignment)};
 }
 
 }  // namespace palmcore

@@ -6,23 +6,23 @@
 
 #include <array>
 
+#include "matching/chart.hpp"
 #include "matching/overlay.hpp"
-#include "matching/strokes.hpp"
 
 namespace palmcore {
 
 inline constexpr int kPairMeasures = 15, kPalmMeasures = 32 + kLooks;
 // The pair's measures, then for each measure of a palm the lesser and the greater of the two.
-using Evidence = std::array<float, kPairMeasures + 2 * kPalmMeasures>;
+using Measures = std::array<float, kPairMeasures + 2 * kPalmMeasures>;
 
-inline constexpr int kBothHaveStrokes = 0;  // Its place in the evidence.
+inline constexpr int kBothHaveStrokes = 0, kStillShare = 5;  // Their places among the measures.
 
-struct Palm {
-  const Code& code;
-  const Strokes* strokes;
+struct Evidence {
+  Measures measures;
+  Chart chart;
 };
 
 // At least one of the two must have strokes.
-Evidence gather_evidence(Palm fixed, Palm moving, const Overlay& laid);
+Evidence gather_evidence(Palm fixed, Palm moving, const Alignment& alignment, const Overlay& laid);
 
 }  // namespace palmcore

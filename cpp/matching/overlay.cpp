@@ -27,8 +27,6 @@ struct Signs {
 };
 constexpr Signs kSigns;
 
-bool on_grid(Step place) { return unsigned(place.x | place.y) < kFineSide; }
-
 int fine_cell(const Code& code, Step place) {
   return on_grid(place) ? code.cells[place.y * kFineSide + place.x] : kMasked;
 }
@@ -94,14 +92,22 @@ void map_agreement(const Code& fixed, const Code& moving, const Alignment& align
   }
 }
 
-float worst_area(std::span<Mean> regions, int cells) {
-  std::stable_sort(regions.begin(), regions.end(),
-                   [](Mean a, Mean b) { return a.value() < b.value(); });
+float worst_area(std::span<const Mean> regions, int cells) {
+  // Counting the lower values has no branches to mispredict, as a sort has.
+  const int count = int(regions.size());
+  float values[kMostRegions];
+  int order[kMostRegions];
+  for (int i = 0; i < count; ++i) values[i] = regions[i].value();
+  for (int i = 0; i < count; ++i) {
+    int rank = 0;
+    for (int j = 0; j < count; ++j)
+      rank += (values[j] < values[i]) | ((values[j] == values[i]) & (j < i));
+    order[rank] = i;
+  }
   float sum = 0;
-  int left = cells;
-  for (const Mean& region : regions) {
-    const int taken = std::min(left, region.count);
-    sum += region.value() * float(taken);
+  for (int rank = 0, left = cells; rank < count && left > 0; ++rank) {
+    const int taken = std::min(left, regions[order[rank]].count);
+    sum += values[order[rank]] * float(taken);
     left -= taken;
   }
   return sum / float(std::max(cells, 1));

@@ -42,7 +42,9 @@ Mean rigid_agreement(const Code& fixed, const Code& moving, const Pose& pose);
 void map_agreement(const Code& fixed, const Code& moving, const Alignment& alignment,
                    std::int8_t* agreement);
 
-// The mean agreement over the worst `cells` cells, taking the regions whole. It sorts them.
-float worst_area(std::span<Mean> regions, int cells);
+inline constexpr int kMostRegions = 4 * kBlocks;
+
+// The mean agreement over the worst `cells` cells, taking the regions whole.
+float worst_area(std::span<const Mean> regions, int cells);
 
 }  // namespace palmcore

@@ -8,4 +8,7 @@ namespace palmcore {
 
 Similarity proven_similarity(const Evidence& evidence, float claimed);
 
+// How much likelier the network finds one palm than two.
+float log_odds(const Evidence& evidence);
+
 }  // namespace palmcore

@@ -37,9 +37,12 @@ inline constexpr float kCoarseShare = 0.23f;
 inline constexpr float kFeatureless = 2.05f, kFeaturelessChance = 0.25f;
 // The log of the odds that the proof must give for one palm. Less is asked where one code has no
 // strokes, because stored templates must go on matching.
-inline constexpr float kLeastProof = 2.5f, kLeastOneSidedProof = 0;
-// It is asked from a score of about 2.5. A pair that lacks no more than kNearMiss keeps a score of
-// up to 3, so that it still ranks above most strangers.
-inline constexpr float kProofFrom = 0.48f, kMostUnproven = 0.505f, kNearMiss = 4.5f;
+inline constexpr float kLeastProof = 1.5f, kLeastOneSidedProof = 0;
+// Dirt on the glass is the likeliest mark, so up to this much more is asked as the share of the
+// agreement that is fixed to the camera rises between the other two.
+inline constexpr float kStillProof = 1.8f, kStillShareFrom = 0.7f, kStillShareTo = 0.9f;
+// It is asked from a score of about 3. A pair that lacks no more than kNearMiss keeps a similarity
+// between these two, so that it still ranks above most strangers.
+inline constexpr float kProofFrom = 0.505f, kLeastNearMiss = 0.48f, kNearMiss = 4.5f;
 
 }  // namespace palmcore

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "matching/compare.hpp"
+#include "matching/convolution.hpp"
 #include "matching/encoder.hpp"
 #include "matching/hypotheses.hpp"
 #include "tests/check.hpp"
@@ -162,5 +163,31 @@ TEST(votes_equal_direct_bit_counts) {
         expected[i] += level(block, x + i % kCoarseSide - 16, y + i / kCoarseSide - kReach);
     }
     CHECK(std::ranges::equal(expected, sums));
+  }
+}
+
+TEST(convolutions_equal_direct_sums) {
+  constexpr int kWindowSide = 4, kInSide = 18, kOutSide = 8, kRow = kWindowSide * kLayerChannels;
+  std::mt19937 random(3);
+  std::vector<std::int16_t> in(kInSide * kInSide * kLayerChannels),
+      out(kOutSide * kOutSide * kLayerChannels);
+  std::int16_t weights[kWindowSide * kRow / 2][2 * kLayerChannels];
+  std::int32_t biases[kLayerChannels];
+  for (auto& value : in) value = std::int16_t(random() % 2001) - 1000;
+  for (auto& pair : weights) {
+    for (auto& weight : pair) weight = std::int16_t(random() % 601) - 300;
+  }
+  for (auto& bias : biases) bias = int(random() % 100000);
+  active_convolution_kernels().convolve({kWindowSide, 2, 10, weights, biases}, in.data(), kInSide,
+                                        out.data(), kOutSide);
+  for (int i = 0; i < int(out.size()); ++i) {
+    const int k = i % kLayerChannels, x = i / kLayerChannels % kOutSide,
+              y = i / kLayerChannels / kOutSide;
+    int sum = biases[k];
+    for (int tap = 0; tap < kWindowSide * kRow; ++tap) {
+      sum += weights[tap / 2][2 * k + tap % 2] *
+             in[((2 * y + tap / kRow) * kInSide + 2 * x) * kLayerChannels + tap % kRow];
+    }
+    CHECK(out[i] == std::clamp(sum >> 10, 0, kMostActivation));
   }
 }

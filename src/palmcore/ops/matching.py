@@ -53,6 +53,16 @@ class Alignment(NamedTuple):
     """(64, 64): from -7 to 7, and 0 where either cell is masked."""
 
 
+class Evidence(NamedTuple):
+    """What the proof weighs about a pair, as cpp/matching/evidence.hpp describes it."""
+
+    measures: NDArray[np.float32]
+    chart: NDArray[np.int16]
+    """(32, 32, 32): the channels of each coarse cell of the code that moves."""
+    log_odds: float
+    """How much likelier the proof finds one palm than two."""
+
+
 def encode_crop(crop: NDArray[np.uint8], mask: NDArray[np.bool_]) -> tuple[bytes, Quality]:
     """Return the code of a 128x128 crop, whatever its quality, and that quality."""
     code, measures = core.encode(*_checked_crop(crop, mask))
@@ -95,9 +105,9 @@ def similarities(
     return core.similarities(rows, columns, proven)
 
 
-def evidence(first: bytes, second: bytes) -> NDArray[np.float32]:
-    """Return the measures by which a pair proves that it is one palm, for fitting that proof."""
-    return core.evidence(first, second)
+def evidence(first: bytes, second: bytes) -> Evidence:
+    """Return the evidence by which a pair proves that it is one palm, for fitting that proof."""
+    return Evidence(*core.evidence(first, second))
 
 
 def alignment(first: bytes, second: bytes) -> Alignment:
