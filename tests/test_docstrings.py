@@ -8,7 +8,7 @@ import pytest
 from tests.public import parameters, public_names
 
 MAIN_CALLS = """
-    extract_roi roi_from_crop encode encode_batch compare verify calibrate set_threads
+    extract_roi roi_from_crop encode encode_batch compare compare_all verify calibrate set_threads
     assess Capture.add capture_video create_app
     Gallery Gallery.enroll Gallery.enroll_each Gallery.enroll_many Gallery.verify Gallery.identify
     Gallery.duplicates Gallery.record Gallery.templates Gallery.set_data Gallery.rename
@@ -16,7 +16,7 @@ MAIN_CALLS = """
     Gallery.import_records restore
     load_dataset evaluate evaluate_embeddings evaluate_scores evaluate_score_files paired_test
     all_pairs by_session first_k random_k open_set unseen_palms dev_test reproduce
-    recipe Code.encode Code.encode_batch Code.compare_all
+    recipe Code.encode Code.encode_batch Code.compare Code.compare_all
     orientation_map kernel_matrix separable_transform lasso basis_pursuit sparse_code
     wed_nearest wed_top_k wed_distances
 """

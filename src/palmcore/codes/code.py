@@ -89,6 +89,12 @@ class Code:
     def compare(self, a: np.void, b: np.void) -> float:
         """Return the score of two templates: 1 minus their distance, so higher is more alike.
 
+        Args:
+            a, b: Templates of this code.
+
+        Returns:
+            The score, from 0 to 1.
+
         Raises:
             InputTypeError: `a` or `b` is not a template of this code.
         """
