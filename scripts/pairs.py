@@ -8,14 +8,14 @@ import numpy as np
 from crowds import clean_crowd, faintly_marked_crowd, marked_crowd, motley_crowd
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scenes import SAME_LABEL, Capture, Source, recropped, scene
+from scenes import SAME_LABEL, Capture, Source, partly_hidden, recropped, scene
 
 import palmcore as pc
 from palmcore.ops.matching import SIGN_BYTES, evidence, similarities
 
 # How many of each kind are made.
 SCENES, CHANGEABLE_SCENES, MARKED_CROWDS, CLEAN_CROWDS = 18_000, 13_000, 16_000, 40
-RECROPPED = 16_000
+RECROPPED = 20_000
 CROWD_KINDS = *[marked_crowd] * 4, *[motley_crowd] * 3, faintly_marked_crowd
 LEAST_SIMILARITY, MATCH, WEAK = 0.5, 0.68, 1.5
 MOST_STRANGERS, MOST_IN_A_MARKED_CROWD, MOST_IN_A_CROWD = 12, 16, 150
@@ -36,7 +36,7 @@ def all_pairs(sources: list[Source], share: float) -> list[Pair]:
     for seed in range(int(share * (SCENES + CHANGEABLE_SCENES))):
         pairs += scene_pairs(*scene(sources, seed, changeable=seed >= share * SCENES))
     for seed in range(int(share * RECROPPED)):
-        codes = recropped(sources, seed)
+        codes = (partly_hidden if seed % 5 == 0 else recropped)(sources, seed)
         if len(codes) == 2 and similarities(codes[:1], codes[1:], proven=False) > SAME_LABEL:
             pairs.append(Pair(*codes, True, 4))
     for seed in range(int(share * MARKED_CROWDS)):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from databases import fitted_parts
 from fields import as_bytes, between
-from mishaps import random_mishap
+from mishaps import border, random_mishap
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 from spoiling import Camera, corners_of, faded, flexed, flushed, random_effects, reposed, warp
@@ -124,4 +124,16 @@ def recropped(all_sources: list[Source], seed: int) -> list[bytes]:
             codes.append(
                 pc.encode(pc.Roi(as_bytes(light), mask, corners_of(centre, step), geometry)).code
             )
+    return codes
+
+
+def partly_hidden(all_sources: list[Source], seed: int) -> list[bytes]:
+    """Take one clean crop as it is, and again after a mishap."""
+    rng = np.random.default_rng(seed)
+    palms = [palm for source in all_sources for palm in source.palms]
+    crop, codes = rng.choice(palms[rng.integers(len(palms))]).image, []
+    mishap = border(rng) if seed % 2 else random_mishap(rng)
+    for light in crop, mishap(np.float32(crop)):
+        with suppress(pc.CaptureError):
+            codes.append(pc.encode(as_bytes(light), cropped=True).code)
     return codes

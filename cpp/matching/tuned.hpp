@@ -37,7 +37,7 @@ inline constexpr float kCoarseShare = 0.23f;
 inline constexpr float kFeatureless = 2.05f, kFeaturelessChance = 0.25f;
 // The log of the odds that the proof must give for one palm. Less is asked where one code has no
 // strokes, because stored templates must go on matching.
-inline constexpr float kLeastProof = 1.5f, kLeastOneSidedProof = 0;
+inline constexpr float kLeastProof = 1.2f, kLeastOneSidedProof = 0;
 // Dirt on the glass is the likeliest mark, so up to this much more is asked as the share of the
 // agreement that is fixed to the camera rises between the other two.
 inline constexpr float kStillProof = 1.8f, kStillShareFrom = 0.7f, kStillShareTo = 0.9f;
