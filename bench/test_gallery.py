@@ -50,8 +50,7 @@ def strangers(real):
     return [template.mirrored() for _, template in real["IITD"]["probes"] if template]
 
 
-@pytest.mark.parametrize("size", SIZES[:-1])
-def test_identify(race, threads, real, cache, size):
+def race_clear_matches(race, real, cache, size, **options):
     probes = clear_matches(real, size)
     with pc.Gallery(cached_gallery(real, cache, size)) as gallery:
         assert all(map(gallery.identify, probes))
@@ -59,7 +58,13 @@ def test_identify(race, threads, real, cache, size):
             f"Identify a clear match among {size:,}",
             lambda: [*map(gallery.identify, probes)],
             items=PROBES,
+            **options,
         )
+
+
+@pytest.mark.parametrize("size", SIZES[:-1])
+def test_identify(race, threads, real, cache, size):
+    race_clear_matches(race, real, cache, size)
 
 
 def test_identify_among_a_million(race, threads, real, cache):
@@ -68,17 +73,15 @@ def test_identify_among_a_million(race, threads, real, cache):
     codes, flat = words.view("u1"), faiss.IndexBinaryFlat(8 * PEER_CODE_BYTES)
     flat.add(codes)
     faiss.omp_set_num_threads(threads)
-    probes = clear_matches(real, MILLION)
-    with pc.Gallery(cached_gallery(real, cache, MILLION)) as gallery:
-        assert all(map(gallery.identify, probes))
-        race(
-            f"Identify a clear match among {MILLION:,}",
-            lambda: [*map(gallery.identify, probes)],
-            {"faiss IndexBinaryFlat": lambda: [flat.search(c[None], 5) for c in codes[:PROBES]]},
-            limit=("bytes read from memory", MILLION * SKETCH_BYTES),
-            target=2.5 if threads == 1 else None,
-            items=PROBES,
-        )
+    race_clear_matches(
+        race,
+        real,
+        cache,
+        MILLION,
+        peers={"faiss IndexBinaryFlat": lambda: [flat.search(c[None], 5) for c in codes[:PROBES]]},
+        limit=("bytes read from memory", MILLION * SKETCH_BYTES),
+        target=2.5 if threads == 1 else None,
+    )
 
 
 @pytest.mark.parametrize("size", SIZES)
